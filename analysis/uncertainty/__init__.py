@@ -1,0 +1,1 @@
+"""What limited evidence can prove: imprecise probabilities, QoS verdicts and sets of plausible causes."""
