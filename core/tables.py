@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from .errors import InputError, suggest
 from .files import read_text, replacing
+from .words import count
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 20_000
@@ -117,11 +118,15 @@ class Table:
         if len(marks) != 1:
             row = compute.index(compute.match_substring(cells, ","), True).as_py()
             if row >= 0 and _NUMBER.fullmatch(cells[row].as_py()):
-                raise self._odd_cell(name, row, "is ambiguous; use a decimal point and no thousands separator")
+                raise self._odd_cell(
+                    name, row, "is ambiguous; use a decimal point and no thousands separator"
+                )
         decimal, grouping = (",", ". ") if marks == {","} else (".", ", ")
         grouped = compute.match_substring_regex(cells, rf"^{_THOUSANDS.format(grouping)}([{decimal}]\d*)?$")
         if compute.any(grouped).as_py():
-            cells = compute.if_else(grouped, compute.replace_substring_regex(cells, f"[{grouping}]", ""), cells)
+            cells = compute.if_else(
+                grouped, compute.replace_substring_regex(cells, f"[{grouping}]", ""), cells
+            )
         return compute.replace_substring(cells, decimal, ".")
 
     @cached_property
@@ -153,7 +158,9 @@ def _decimal_marks(cells: Any) -> set[str]:
     compute = _arrow("compute")
     marks = set()
     for mark, other in (".,", ",."):
-        fraction = compute.match_substring_regex(cells, rf"^[-+]?(\d*|{_THOUSANDS.format(other + ' ')})[{mark}]\d+([eE][-+]?\d+)?$")
+        fraction = compute.match_substring_regex(
+            cells, rf"^[-+]?(\d*|{_THOUSANDS.format(other + ' ')})[{mark}]\d+([eE][-+]?\d+)?$"
+        )
         doubtful = compute.match_substring_regex(cells, f"^{_THOUSANDS.format(mark)}$")
         if compute.any(compute.and_not(fraction, doubtful)).as_py():
             marks.add(mark)
@@ -187,7 +194,9 @@ def _rows(text: str, separator: str, path: Path, first_line: int = 1) -> Iterato
                 yield _Row(line, first_line + reader.line_num, cells)
             line = first_line + reader.line_num
     except csv.Error:
-        raise InputError("a cell here does not end; is a closing quotation mark missing?", path, line) from None
+        raise InputError(
+            "a cell here does not end; is a closing quotation mark missing?", path, line
+        ) from None
 
 
 def _header_index(rows: list[_Row], required: set[str]) -> int:
@@ -219,11 +228,18 @@ def _layout(text: str, required: set[str], path: Path) -> tuple[str, _Row]:
         at = _header_index(rows, required)
         header, width = rows[at], len(rows[at].cells)
         # One title above `1,5` and `2,25` is a column of decimal commas, not two columns without a header.
-        splits_decimals = separator == "," and at > 0 and width == 2 and all(
-            re.fullmatch(r"-?\d+(,\d+)?", ",".join(row.cells)) for row in rows[at:]
+        splits_decimals = (
+            separator == ","
+            and at > 0
+            and width == 2
+            and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row.cells)) for row in rows[at:])
         )
         fitting = sum(len(row.cells) == width for row in rows[at:]) / len(rows)
-        merit = (len(required & set(map(_squeezed, header.cells))), width > 1 and not splits_decimals, fitting)
+        merit = (
+            len(required & set(map(_squeezed, header.cells))),
+            width > 1 and not splits_decimals,
+            fitting,
+        )
         if best is None or merit > best[0]:
             best = merit, separator, header
     assert best is not None
@@ -265,7 +281,7 @@ def _irregular_columns(
                 raise InputError("a quotation mark opens here and never closes", path, row.line)
             found = len(row.cells)
             if (found > width and row.extent > width) or (found < least and not pad_short_rows):
-                cause = f"this row has {found} cell{'s' * (found > 1)}, but the header on line {header.line} has {least}"
+                cause = f"{count(found, 'cell')} here, but the header on line {header.line} has {least}"
                 raise InputError(cause, path, row.line)
             kept.append(row.cells if found == width else (row.cells + [""] * width)[:width])
             lines.append(row.line)
@@ -279,9 +295,9 @@ def _names(header: _Row, required: Sequence[str], path: Path) -> list[str]:
         raise InputError(f"more than the limit of {MAX_COLUMNS:,} columns", path, header.line)
     spelling = {_squeezed(name): name for name in required}
     names = [spelling.get(_squeezed(title), column_name(title)) for title in header.cells]
-    for name, count in Counter(filter(None, names)).items():
-        if count > 1:
-            raise InputError(f"the column '{name}' appears {count} times; keep one", path, header.line)
+    for name, times in Counter(filter(None, names)).items():
+        if times > 1:
+            raise InputError(f"the column '{name}' appears {times} times; keep one", path, header.line)
     if absent := [name for name in required if name not in names]:
         others = [name[:40] for name in names if name and name not in required]
         near = suggest(absent[0], others).removeprefix("did you mean ")
@@ -303,7 +319,9 @@ def read_table(
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
-        raise InputError("not UTF-8 text; save the file as CSV UTF-8", path, text.count("\n", 0, text.index("\0")) + 1)
+        raise InputError(
+            "not UTF-8 text; save the file as CSV UTF-8", path, text.count("\n", 0, text.index("\0")) + 1
+        )
     text = re.sub(r"\Asep=.\n", "\n", text.rstrip("\n") + "\n")
     separator, header = _layout(text, set(map(_squeezed, required)), path)
     titled = bool(required) or not header.is_numeric

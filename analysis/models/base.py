@@ -12,7 +12,7 @@ from ...core import InputError
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Model(ABC):
-    """A classifier of rows. A subclass adds fields, each an array or a JSON value, and they are stored too."""
+    """A classifier of rows. A subclass's fields, each an array or a JSON value, are stored with these."""
 
     kind: ClassVar[str]
 
@@ -44,7 +44,7 @@ class Model(ABC):
         """One row of class probabilities for each row of features, in which NaN means not measured."""
 
     def predict(self, matrix: ArrayLike) -> NDArray[np.str_]:
-        return np.array(self.classes)[self.predict_proba(matrix).argmax(axis=1)]
+        return np.asarray(np.array(self.classes)[self.predict_proba(matrix).argmax(axis=1)])
 
 
 def feature_matrix(model: Model, columns: Any) -> NDArray[np.float64]:

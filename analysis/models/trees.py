@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .base import Model
 
 LEAF = -1
+_ARRAY_TYPES = {"roots": "i4", "feature": "i4", "left": "i4", "right": "i4", "threshold": "f8", "weights": "f8", "missing_left": "?"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ Node = Leaf | Split
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TreeEnsemble(Model):
-    """Trees whose leaves' class shares are averaged. The node arrays list every parent before its children."""
+    """Trees whose leaves' class shares are averaged. The node arrays list parents before their children."""
 
     kind = "trees"
 
@@ -51,8 +52,7 @@ class TreeEnsemble(Model):
     def __post_init__(self) -> None:
         # The compiled walk checks no bounds, so nothing unchecked may reach it.
         super().__post_init__()
-        types = {"roots": "i4", "feature": "i4", "left": "i4", "right": "i4", "threshold": "f8", "weights": "f8", "missing_left": "?"}  # fmt: skip
-        for name, dtype in types.items():
+        for name, dtype in _ARRAY_TYPES.items():
             array = np.asarray(getattr(self, name)).astype(dtype, "C", "same_kind", copy=False)
             object.__setattr__(self, name, array)
         count = self.feature.size

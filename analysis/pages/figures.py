@@ -48,19 +48,21 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Draw inside `with styled():`, or in a function under `@styled()`. A notebook's own style is left alone."""
+    """Draw inside `with styled():` or under `@styled()`. A notebook's own style is left alone."""
     with matplotlib.rc_context(_STYLE):
         yield
 
 
-def subplots(rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (8, 3.5), **options: Any) -> tuple[Figure, Any]:
+def subplots(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (8, 3.5), **options: Any
+) -> tuple[Figure, Any]:
     """Like pyplot's, with no window and no global state; `size` is in inches."""
     figure = Figure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
 
 
 def plain_log_ticks(axis: Any) -> None:
-    """Label a logarithmic axis 0.1, 1, 10. The stock labels are mathematics, which the style shows as typed."""
+    """Label a logarithmic axis 0.1, 1, 10. The stock labels need mathtext, which is off."""
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
 

@@ -45,9 +45,9 @@ def draw_tree(model: TreeEnsemble, max_depth: int = 5, *, counts: bool = True) -
             heights = place(node.left, depth + 1), place(node.right, depth + 1)
             middle = sum(heights) / 2
             for height, answer in zip(heights, ("yes", "no"), strict=True):
-                xs = depth + np.array([0.1, 0.8, 0.8, 1])
+                xs = depth + np.array([0.1, 0.78, 0.78, 0.975])
                 axes.plot(xs, [middle, middle, height, height], color=MUTED, linewidth=0.8)
-                axes.text(depth + 0.82, height - 0.06, answer, size=7.5, color=MUTED)
+                axes.text(depth + 0.8, height - 0.06, answer, size=7.5, color=MUTED)
             box(depth, middle, _question(model, node), facecolor="white", edgecolor=MUTED)
             return middle
         totals = _totals(node)
@@ -55,7 +55,14 @@ def draw_tree(model: TreeEnsemble, max_depth: int = 5, *, counts: bool = True) -
         text = name[:_LONGEST_NAME] + (f"  {totals.max():,.0f} of {totals.sum():,.0f}" if counts else "")
         cut = isinstance(node, Split)
         fill = to_rgba(colours[name], 0.3)
-        box(depth, len(leaf_depths), text + " …" * cut, facecolor=fill, edgecolor=colours[name], linestyle="--" if cut else "-")
+        box(
+            depth,
+            len(leaf_depths),
+            text + " …" * cut,
+            facecolor=fill,
+            edgecolor=colours[name],
+            linestyle="--" if cut else "-",
+        )
         leaf_depths.append(depth)
         return len(leaf_depths) - 1
 

@@ -1,0 +1,2 @@
+from .job import Training as Training
+from .job import train as train
