@@ -25,6 +25,7 @@ SECTIONS = (
     ".sections.feature_sets",
     ".sections.importance",
     ".sections.left_out",
+    ".sections.plausible_causes",
 )
 
 
@@ -42,7 +43,9 @@ def write_report(study: Study, output: Path, progress: Callable[[str], None]) ->
     files: dict[str, Any] = {}
     for section in sections:
         _merge(metrics, section.metrics)
-        files |= {f"figures/{name}.{picture.format}": picture.content for name, picture in section.pictures.items()}
+        files |= {
+            f"figures/{name}.{picture.format}": picture.content for name, picture in section.pictures.items()
+        }
         files |= {f"models/{name}.npz": model for name, model in section.models.items()}
         files |= {name: text.encode() for name, text in section.texts.items()}
     if study.main:
@@ -50,7 +53,10 @@ def write_report(study: Study, output: Path, progress: Callable[[str], None]) ->
     metrics["files"] = sorted(files)
     shared = {"study": study, "metrics": metrics}
     parts = [
-        (section.title, Markup(render_page(section.template, **shared, pictures=section.pictures, **section.values)))
+        (
+            section.title,
+            Markup(render_page(section.template, **shared, pictures=section.pictures, **section.values)),
+        )
         for section in sections
     ]
 

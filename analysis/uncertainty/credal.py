@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...core import Cause
+from ..models import Model, TreeEnsemble
 
 PRIOR_STRENGTH = 0.25
 ODDS = 6.0
+_UNCOUNTED = 1e6
+"""A model that keeps no counts, such as a tree written by hand, is taken at its word."""
 
 
 def undominated(counts: NDArray[np.float64], prior_strength: float, odds: float = 1.0) -> NDArray[np.bool_]:
@@ -21,22 +24,21 @@ def undominated(counts: NDArray[np.float64], prior_strength: float, odds: float 
     return kept
 
 
-def forest_support(leaf_sizes: NDArray[np.floating]) -> NDArray[np.float64]:
-    """The training rows behind each prediction, from the sizes of its leaves (rows, trees).
-
-    The trees saw the same rows, so their evidence is averaged and not added up.
-    """
-    return np.asarray(leaf_sizes.mean(axis=-1), dtype=np.float64)
-
-
 def plausible(
-    shares: NDArray[np.floating],
-    support: NDArray[np.floating],
-    prior_strength: float = PRIOR_STRENGTH,
-    odds: float = ODDS,
+    model: Model, matrix: ArrayLike, prior_strength: float = PRIOR_STRENGTH, odds: float = ODDS
 ) -> NDArray[np.bool_]:
-    """Which classes stay plausible, given a model's class probabilities and the rows behind them."""
-    return undominated(np.asarray(shares * support[..., None], dtype=np.float64), prior_strength, odds)
+    """For each row of features, which of `model.classes` stay plausible. The most probable always does."""
+    return undominated(model.predict_proba(matrix) * _support(model, matrix), prior_strength, odds)
+
+
+def _support(model: Model, matrix: ArrayLike) -> NDArray[np.float64] | float:
+    """The training rows behind each answer. The trees saw the same rows, so they are averaged, not added."""
+    if isinstance(model, TreeEnsemble):
+        sizes = model.weights.sum(axis=1)
+        if sizes.max() > 1 + 1e-6:
+            rows: NDArray[np.float64] = sizes[model.left[model.leaves(matrix)]].mean(axis=1, keepdims=True)
+            return rows
+    return _UNCOUNTED
 
 
 def in_words(causes: Iterable[str]) -> str:
