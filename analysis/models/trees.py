@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 from .base import Model
 
 LEAF = -1
-_ARRAY_TYPES = {"roots": "i4", "feature": "i4", "left": "i4", "right": "i4", "threshold": "f8", "weights": "f8", "missing_left": "?"}
+_ARRAY_TYPES = {
+    "roots": "i4",
+    "feature": "i4",
+    "left": "i4",
+    "right": "i4",
+    "threshold": "f8",
+    "weights": "f8",
+    "missing_left": "?",
+}
 
 
 @dataclass(frozen=True)

@@ -32,19 +32,25 @@ class Fitted:
         """A column for each of `classes`, with zeros for any that the training rows lacked."""
         known = list(self.model.classes if self.model else self.estimator.classes_)
         shares = (self.model or self.estimator).predict_proba(examples.matrix(self.features))
-        return np.column_stack([shares[:, known.index(name)] if name in known else np.zeros(len(shares)) for name in classes])
+        return np.column_stack(
+            [shares[:, known.index(name)] if name in known else np.zeros(len(shares)) for name in classes]
+        )
 
     def predict(self, examples: Examples) -> NDArray[np.str_]:
         return np.asarray((self.model or self.estimator).predict(examples.matrix(self.features)), dtype=str)
 
 
 def fit(name: str, examples: Examples, features: Sequence[str], settings: Settings) -> Fitted:
-    estimator = recipe(name).build(settings if len(examples) >= _ROWS_FOR_THREADS else replace(settings, jobs=1))
+    estimator = recipe(name).build(
+        settings if len(examples) >= _ROWS_FOR_THREADS else replace(settings, jobs=1)
+    )
     options = {"groups": examples.runs} if has_fit_parameter(estimator, "groups") else {}
     estimator.fit(examples.matrix(features), examples.labels, **options)
     if isinstance(estimator, DecisionTreeClassifier | RandomForestClassifier | ExtraTreesClassifier):
         return Fitted(tuple(features), TreeEnsemble.from_sklearn(estimator, features), None)
-    return Fitted(tuple(features), estimator.to_model(features) if hasattr(estimator, "to_model") else None, estimator)
+    return Fitted(
+        tuple(features), estimator.to_model(features) if hasattr(estimator, "to_model") else None, estimator
+    )
 
 
 @dataclass(frozen=True)
@@ -98,7 +104,12 @@ def interval(hits: NDArray[np.bool_], runs: NDArray[np.intp]) -> list[float]:
     sizes, share = np.bincount(codes), float(hits.mean())
     if len(sizes) < 2:
         return [0.0, 1.0]
-    variance = np.sum((np.bincount(codes, hits) - share * sizes) ** 2) / len(hits) ** 2 * len(sizes) / (len(sizes) - 1)
+    variance = (
+        np.sum((np.bincount(codes, hits) - share * sizes) ** 2)
+        / len(hits) ** 2
+        * len(sizes)
+        / (len(sizes) - 1)
+    )
     count = min(len(hits), share * (1 - share) / variance) if variance > 1e-18 else len(sizes)
     weight = student.ppf(0.975, len(sizes) - 1) ** 2 / count
     half = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
@@ -107,7 +118,9 @@ def interval(hits: NDArray[np.bool_], runs: NDArray[np.intp]) -> list[float]:
 
 def measure(examples: Examples, predicted: NDArray[np.str_]) -> dict[str, Any]:
     hits = predicted == examples.labels
-    macro_f1 = f1_score(examples.labels, predicted, labels=list(examples.classes), average="macro", zero_division=0)
+    macro_f1 = f1_score(
+        examples.labels, predicted, labels=list(examples.classes), average="macro", zero_division=0
+    )
     return {
         "accuracy": float(hits.mean()),
         "interval": interval(hits, examples.runs),
@@ -117,7 +130,10 @@ def measure(examples: Examples, predicted: NDArray[np.str_]) -> dict[str, Any]:
 
 
 def confusion(examples: Examples, predicted: NDArray[np.str_]) -> dict[str, dict[str, int]]:
-    """Counts by label, and then by answer. A handcrafted tree may give answers that no row has as its label."""
+    """Counts by label and then by answer. A handcrafted tree may give an answer that is no row's label."""
     answers = [*examples.classes, *sorted(set(predicted.tolist()) - set(examples.classes))]
     counts = confusion_matrix(examples.labels, predicted, labels=answers).tolist()
-    return {label: dict(zip(answers, row, strict=True)) for label, row in zip(examples.classes, counts, strict=False)}
+    return {
+        label: dict(zip(answers, row, strict=True))
+        for label, row in zip(examples.classes, counts, strict=False)
+    }

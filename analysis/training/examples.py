@@ -48,7 +48,10 @@ class Examples:
 
     def splits(self) -> list[tuple[Indices, Indices]]:
         """The places of the training rows and of the test rows, for each fold."""
-        return [(np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)) for fold in np.unique(self.folds)]
+        return [
+            (np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold))
+            for fold in np.unique(self.folds)
+        ]
 
     def subset(self, chosen: NDArray[np.bool_] | Indices) -> Self:
         return type(self)(self.rows.iloc[chosen], self.labels[chosen], self.runs[chosen], self.folds[chosen])

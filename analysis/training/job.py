@@ -50,7 +50,7 @@ def train(
     """Train and evaluate the classifiers, and write the report, metrics and models into `output`.
 
     A dataset is a folder from `tcplab run`, its Parquet file, `"reference"`, or a CSV file or DataFrame with
-    the five scores and `label`. `tree` replaces the handcrafted tree, and `only` names the classifiers to train.
+    the five scores and `label`. `tree` replaces the handcrafted tree; `only` names the classifiers to train.
     """
     classifiers = _chosen([only] if isinstance(only, str) else only)
     data = read_sources([datasets] if isinstance(datasets, str | PathLike | pd.DataFrame) else datasets)

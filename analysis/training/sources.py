@@ -41,10 +41,10 @@ def read_sources(sources: Sequence[Source]) -> Data:
     for number, source in enumerate(sources, 1):
         name = f"DataFrame {number}" if isinstance(source, pd.DataFrame) else fspath(source)
         frames[name] = _tidied(_read(source), name)
-        if "run" not in frames[name]:
+        if runless := int((frames[name]["run"].isna() & frames[name]["label"].notna()).sum()):
             notes.append(
-                f"{name} has no column 'run', so each row counts as a run of its own; "
-                "if several come from one transfer, add that column, or the accuracy will look too good"
+                f"{name} names no 'run' for {words.count(runless, 'row')}, so each is a run of its own; "
+                "if several come from one transfer, say so in that column, or the accuracy will look too good"
             )
     columns = [[name for name in frame if str(name).startswith("feature_")] for frame in frames.values()]
     # A feature that only some datasets have would tell a model which dataset a row is from.
@@ -54,7 +54,7 @@ def read_sources(sources: Sequence[Source]) -> Data:
 
     rows = pd.concat(frames.values(), ignore_index=True)
     own_runs = "row " + pd.util.hash_pandas_object(rows[list(SCORES)], index=False).astype(str)
-    rows["run"] = rows["run"].fillna(own_runs) if "run" in rows else own_runs
+    rows["run"] = rows["run"].fillna(own_runs)
     unlabelled = rows["label"].isna()
     impure = ~unlabelled & (rows.get("purity", 1.0) < MIN_PURITY)
     rows = rows[~unlabelled & ~impure].reset_index(drop=True)
@@ -85,23 +85,25 @@ def _tidied(frame: pd.DataFrame, name: str) -> pd.DataFrame:
         raise InputError(f"no column is named '{absent[0]}' (needed: {', '.join(_REQUIRED)})", name)
     if frame.columns.has_duplicates:
         raise InputError(f"the column '{frame.columns[frame.columns.duplicated()][0]}' appears twice", name)
-    changed: dict[str, object] = {}
+    changed: dict[str, object] = {"run": np.full(len(frame), None)}
     for column in frame.columns:
         if column in _TEXT:
             text = frame[column].astype("string").str.strip()
             if column not in ("run", "flow"):
                 text = text.str.lower()
-            changed[column] = text.mask(text.isin(MISSING)).to_numpy(object, na_value=None)
+            changed[column] = text.mask(text.isin(MISSING)).to_numpy(object, na_value=np.nan)
         elif _is_numeric(column):
             try:
-                changed[column] = frame[column].to_numpy(np.float64, na_value=np.nan).clip(-_LARGEST, _LARGEST)
+                changed[column] = (
+                    frame[column].to_numpy(np.float64, na_value=np.nan).clip(-_LARGEST, _LARGEST)
+                )
             except (TypeError, ValueError):
                 raise InputError(f"the column '{column}' holds something other than numbers", name) from None
         else:
             changed[column] = frame[column].array
     tidy = pd.DataFrame(changed)
-    if "purity" in tidy and (tidy["purity"] > 1.001).any():
-        raise InputError(f"'purity' is a share from 0 to 1, but reaches {tidy['purity'].max():g}", name)
+    if "purity" in tidy and (purest := tidy["purity"][tidy["label"].notna()].max()) > 1.001:
+        raise InputError(f"'purity' is a share from 0 to 1, but reaches {purest:g}", name)
     labels = tidy["label"].map({typed: label_name(typed) for typed in tidy["label"].dropna().unique()})
     tidy["label"] = labels.mask(labels == Cause.UNKNOWN.value)
     return tidy
@@ -112,7 +114,9 @@ def _check_labels(rows: pd.DataFrame, names: str) -> list[str]:
     if counts.empty:
         raise InputError(f"no row has a label and a purity of at least {MIN_PURITY}", names)
     if len(counts) == 1:
-        raise InputError(f"every row has the label '{counts.index[0]}'; training needs at least two causes", names)
+        raise InputError(
+            f"every row has the label '{counts.index[0]}'; training needs at least two causes", names
+        )
     if len(counts) > MAX_CLASSES:
         raise InputError(f"'label' has {len(counts):,} different values; the limit is {MAX_CLASSES}", names)
     if rows["run"].nunique() < 2:

@@ -25,12 +25,19 @@ def command(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the report, metrics and models go.")
     ],
-    tree: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own handcrafted tree, in YAML.")] = None,
-    only: Annotated[
-        list[str] | None, typer.Option(metavar="NAMES", help="Train only these classifiers, like cart,extra_trees.")
+    tree: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own handcrafted tree, in YAML.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the folds and the classifiers.")] = 0,
-    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Threads to use; by default, one a core.")] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Train only these classifiers, like cart,extra_trees."),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the folds and the classifiers.")
+    ] = 0,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Threads to use; by default, one a core.")
+    ] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Train and evaluate the classifiers, and write a report."""

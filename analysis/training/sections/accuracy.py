@@ -29,7 +29,9 @@ def section(study: Study) -> Section:
             models[name] = fitted.model
     pictures = {
         "accuracy": _accuracy_picture(study, metrics),
-        "confusion": confusion_picture({title: metrics[name]["confusion"] for name, title in study.titles.items()}),
+        "confusion": confusion_picture(
+            {title: metrics[name]["confusion"] for name, title in study.titles.items()}
+        ),
     }
     template = Path(__file__).with_suffix(".html")
     texts = {"predictions.csv": _predictions(study)}
@@ -55,7 +57,9 @@ def _accuracy_picture(study: Study, metrics: dict[str, dict[str, Any]]) -> Pictu
     results = [metrics[name] for name in study.titles]
     places = np.arange(len(results))
     axes.hlines(places, *np.transpose([result["interval"] for result in results]), color=SERIES[0])
-    axes.plot([result["accuracy"] for result in results], places, "o", label="this data, with its 95% interval")
+    axes.plot(
+        [result["accuracy"] for result in results], places, "o", label="this data, with its 95% interval"
+    )
     theirs = np.array([result["paper_accuracy"] for result in results], dtype=float)
     axes.plot(theirs, places, "D", markerfacecolor="none", label="the paper, on its own data")
     axes.axvline(metrics["majority"]["accuracy"], color=MUTED, linestyle=":", label="commonest cause")

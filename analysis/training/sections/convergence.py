@@ -34,12 +34,18 @@ def section(study: Study) -> Section | None:
         subset = paper.subset(random.permutation(len(paper))[: max(2, round(SHARE * len(paper)))])
         matrix = subset.matrix(SCORES)
         histories = [
-            GeneticTree(tree, n_pop=POPULATION, generations=GENERATIONS, random_state=seed).fit(matrix, subset.labels).history_
+            GeneticTree(tree, n_pop=POPULATION, generations=GENERATIONS, random_state=seed)
+            .fit(matrix, subset.labels)
+            .history_
             for seed in random.integers(2**32, size=REPEATS).tolist()
         ]
         optimum = exact_optimum(tree, subset.rows, subset.labels)
         genetic["convergence"].append(
-            {"rows": len(subset), "optimum": optimum and optimum.accuracy, "mean_best": np.mean(histories, axis=0).tolist()}
+            {
+                "rows": len(subset),
+                "optimum": optimum and optimum.accuracy,
+                "mean_best": np.mean(histories, axis=0).tolist(),
+            }
         )
     template = Path(__file__).with_suffix(".html")
     pictures = {"convergence": _picture(genetic)}
@@ -61,4 +67,6 @@ def _picture(genetic: dict[str, Any]) -> Picture:
     draw(whole, genetic["history"], genetic["optimum"] and genetic["optimum"]["accuracy"], SERIES[0])
     parts.set_title(f"{SUBSETS} random {SHARE:.0%} subsets, mean of {REPEATS} runs each")
     whole.set_title("All rows")
-    return Picture.of(figure, "The genetic algorithm's progress. Each dashed line is the exact optimum for the same rows.")
+    return Picture.of(
+        figure, "The genetic algorithm's progress. Each dashed line is the exact optimum for the same rows."
+    )

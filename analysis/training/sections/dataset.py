@@ -38,7 +38,9 @@ def section(study: Study) -> Section:
     if study.is_complete and len(paper) >= _ROWS_FOR_A_MAP:
         drawn = paper.subset(np.random.default_rng(study.settings.seed).permutation(len(paper))[:_ROWS_DRAWN])
         pictures["tsne"] = _map(drawn, study.settings.seed)
-    return Section("The data", Path(__file__).with_suffix(".html"), metrics={"dataset": dataset}, pictures=pictures)
+    return Section(
+        "The data", Path(__file__).with_suffix(".html"), metrics={"dataset": dataset}, pictures=pictures
+    )
 
 
 @styled()
@@ -57,7 +59,9 @@ def _distributions(examples: Examples) -> Picture:
         axes.locator_params(axis="x", nbins=4)
     row[0].set_yticks(range(len(classes)), [name[:20] for name in classes])
     row[0].set_ylim(len(classes) - 0.5, -0.5)
-    return Picture.of(figure, "Each score by cause: the median, the middle half of the rows, and the middle 90%.")
+    return Picture.of(
+        figure, "Each score by cause: the median, the middle half of the rows, and the middle 90%."
+    )
 
 
 @styled()
@@ -71,7 +75,9 @@ def _map(examples: Examples, seed: int) -> Picture:
     figure, axes = subplots(size=(7, 4.8))
     for place, (name, colour) in enumerate(class_colours(examples.classes).items()):
         marker = "os^Dv<>"[place % 7]
-        axes.scatter(*points[examples.labels == name].T, 14, colour, marker=marker, linewidths=0, label=name[:20])
+        axes.scatter(
+            *points[examples.labels == name].T, 14, colour, marker=marker, linewidths=0, label=name[:20]
+        )
     axes.set_axis_off()
     figure.legend(loc="outside right center", markerscale=1.8)
     return Picture.of(

@@ -32,12 +32,17 @@ def section(study: Study) -> Section | None:
             }
     shown = names[-1]
     matrices = {
-        f"{study.titles[shown]}, {SET_TITLES[key].lower()}": results[key][shown]["confusion"] for key in study.feature_sets
+        f"{study.titles[shown]}, {SET_TITLES[key].lower()}": results[key][shown]["confusion"]
+        for key in study.feature_sets
     }
     return Section(
         "All causes",
         Path(__file__).with_suffix(".html"),
-        values={"names": names, "shown": shown, "set_titles": {key: SET_TITLES[key] for key in study.feature_sets}},
+        values={
+            "names": names,
+            "shown": shown,
+            "set_titles": {key: SET_TITLES[key] for key in study.feature_sets},
+        },
         metrics={"all_causes": results},
         pictures={"confusion_all_causes": confusion_picture(matrices)},
     )

@@ -50,4 +50,7 @@ def _picture(importance: dict[str, float]) -> Picture:
     axes.set_yticks(range(len(names)), [name.removeprefix("feature_")[:40] for name in names])
     axes.set(xlabel="fall in the probability of the right cause", ylim=(len(names) - 0.4, -0.6))
     axes.grid(False, axis="y")
-    return Picture.of(figure, f"The {len(names)} of {len(importance)} features that matter most. Orange marks the paper's scores.")
+    return Picture.of(
+        figure,
+        f"The {len(names)} of {len(importance)} features that matter most. Orange marks the paper's scores.",
+    )

@@ -31,16 +31,21 @@ def leave_out(study: Study, name: str, examples: Examples, features: Sequence[st
         test = examples.subset(groups[value] & np.isin(examples.labels, train.classes))
         if len(test):
             predicted = fit(name, train, features, study.settings).predict(test)
-            results[value] = measure(test, predicted) | {"unlearnable_rows": int(groups[value].sum()) - len(test)}
+            results[value] = measure(test, predicted) | {
+                "unlearnable_rows": int(groups[value].sum()) - len(test)
+            }
     return results
 
 
 def section(study: Study) -> Section | None:
     by_classifier = {
-        name: leave_out(study, name, study.paper, SCORES, COLUMNS["congestion_control"]) for name in study.titles
+        name: leave_out(study, name, study.paper, SCORES, COLUMNS["congestion_control"])
+        for name in study.titles
     }
     metrics: dict[str, Any] = {name: {"left_out": results} for name, results in by_classifier.items()}
-    tables = [("paper", "congestion_control", {study.titles[name]: by_classifier[name] for name in study.titles})]
+    tables = [
+        ("paper", "congestion_control", {study.titles[name]: by_classifier[name] for name in study.titles})
+    ]
     if study.main:
         metrics["left_out"] = {}
         for group, column in COLUMNS.items():
@@ -48,12 +53,16 @@ def section(study: Study) -> Section | None:
                 key: leave_out(study, MAIN_CLASSIFIER, study.everything, features, column)
                 for key, features in study.feature_sets.items()
             }
-            tables.append(("all_causes", group, {SET_TITLES[key]: results for key, results in by_set.items()}))
+            tables.append(
+                ("all_causes", group, {SET_TITLES[key]: results for key, results in by_set.items()})
+            )
     tables = [table for table in tables if any(table[2].values())]
     if not tables:
         return None
     pictures = {f"left_out_{scope}_{group}": _picture(group, series) for scope, group, series in tables}
-    return Section("On unseen networks", Path(__file__).with_suffix(".html"), {"tables": tables}, metrics, pictures)
+    return Section(
+        "On unseen networks", Path(__file__).with_suffix(".html"), {"tables": tables}, metrics, pictures
+    )
 
 
 @styled()
@@ -62,10 +71,15 @@ def _picture(group: str, series: dict[str, Results]) -> Picture:
     figure, axes = subplots(size=(8, 1.1 + len(values) * (0.14 + 0.11 * len(series))))
     for number, (title, results) in enumerate(series.items()):
         places = np.arange(len(values)) + 0.75 * ((number + 0.5) / len(series) - 0.5)
-        (dots,) = axes.plot([results[value]["accuracy"] for value in values], places, "o", markersize=5, label=title)
+        (dots,) = axes.plot(
+            [results[value]["accuracy"] for value in values], places, "o", markersize=5, label=title
+        )
         axes.hlines(places, *np.transpose([results[value]["interval"] for value in values]), dots.get_color())
     axes.set_yticks(range(len(values)), [value[:30] for value in values])
     axes.set(xlabel="accuracy", ylim=(len(values) - 0.5, -0.5))
     axes.grid(False, axis="y")
     figure.legend(loc="outside upper right", ncols=5)
-    return Picture.of(figure, f"Accuracy on each {group.replace('_', ' ')} when it is left out of training, with 95% intervals.")
+    return Picture.of(
+        figure,
+        f"Accuracy on each {group.replace('_', ' ')} when it is left out of training, with 95% intervals.",
+    )

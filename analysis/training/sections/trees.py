@@ -11,7 +11,7 @@ _LEVELS_DRAWN = 4
 
 
 def section(study: Study) -> Section | None:
-    chosen = [name for name in ("handcrafted", "genetic", "cart") if name in study.titles]
+    chosen: list[str] = [name for name in ("handcrafted", "genetic", "cart") if name in study.titles]
     estimators = {name: study.fitted(name, study.paper).estimator for name in chosen}
     metrics: dict[str, Any] = {}
     pictures, texts = {}, {}
@@ -33,7 +33,9 @@ def section(study: Study) -> Section | None:
             "validation": cart.validation_curve_.tolist(),
         }
         metrics["cart"] = {"depth": cart.depth_, "depth_curve": curve}
-        description = f"CART's tree, of depth {cart.depth_}. Each leaf counts the training rows with its cause."
+        description = (
+            f"CART's tree, of depth {cart.depth_}. Each leaf counts the training rows with its cause."
+        )
         if cart.depth_ > _LEVELS_DRAWN:
             description += " The dashed ones split further."
         drawing = draw_tree(cart.to_model(study.feature_sets["scores"]), _LEVELS_DRAWN)
@@ -41,7 +43,9 @@ def section(study: Study) -> Section | None:
         pictures["depth"] = _depth_picture(curve, cart.depth_)
     if not pictures:
         return None
-    return Section("The trees", Path(__file__).with_suffix(".html"), metrics=metrics, pictures=pictures, texts=texts)
+    return Section(
+        "The trees", Path(__file__).with_suffix(".html"), metrics=metrics, pictures=pictures, texts=texts
+    )
 
 
 @styled()
