@@ -14,6 +14,7 @@ from ... import labeling
 from ...core import SCORES, Cause, InputError
 from ...core.tables import MISSING, Table, column_name, read_table
 
+_LONG = 10_000
 # `none` and `-` mean a missing number, but they are sound names for a class or a category.
 _NO_TEXT = frozenset(MISSING) - {"none", "-"}
 
@@ -39,12 +40,7 @@ def read_rows(source: Path | pd.DataFrame) -> Rows:
         return _from_frame(source, None)
     path = dataset_file(source)
     if path.suffix.lower() != ".parquet":
-        try:
-            table = read_table(path, ("label",))
-        except InputError as error:
-            if str(error).endswith("there are no rows below the header"):
-                return Rows([], [], [], np.array([], dtype=object), 0)
-            raise
+        table = read_table(path, ("label",), allow_empty=True)
         # A column without a title is the row number that pandas and R write.
         titles = {key: title for key, title in table.titles.items() if not re.fullmatch(r"column_\d+", title)}
         return _select(titles, lambda key: _table_column(table, key), table.text("label"), path)
@@ -52,7 +48,16 @@ def read_rows(source: Path | pd.DataFrame) -> Rows:
 
 
 def _table_column(table: Table, key: str) -> NDArray[Any]:
-    return table.numbers(key) if table.looks_numeric(key) else _texts(table.text(key))
+    # Asking has a fixed cost that adds up over a thousand short columns; a failed try is slow on a long one.
+    if len(table) > _LONG and not table.looks_numeric(key):
+        return _texts(table.text(key))
+    try:
+        if not np.isnan(numbers := table.numbers(key)).all():
+            return numbers
+    except InputError:
+        if table.looks_numeric(key):
+            raise
+    return _texts(table.text(key))
 
 
 def _from_frame(frame: pd.DataFrame, path: Path | None) -> Rows:

@@ -26,7 +26,7 @@ def test_the_tree_is_the_central_one_at_a_bounded_cost(seed):
     sites, options, shape = random_case(seed)
     result = learn_across_sites(sites, **options, **shape)
     assert without_gains(result.tree) == central_tree(sites, result.state.bins, **options)
-    assert all(level.protocol <= 1.15 * level.all_tables for level in result.levels)
+    assert all(each.protocol - each.setup <= 1.15 * (each.all_tables - each.setup) for each in result.levels)
 
 
 @pytest.mark.parametrize("seed", range(100, 106))
@@ -150,14 +150,14 @@ def test_a_site_may_restart_at_any_moment(monkeypatch, updating):
     expected, exchange = learn_across_sites(sites, max_depth=3).tree, network.InProcess.exchange
 
     def failing(self, unit, request, targets):
-        if unit.children and next(calls) == moment:
+        if unit.children and next(calls) == 0:
             self.sites[0] = site.Site(self.sites[0].rows)
             raise network.Interrupted(frozenset([0]))
         return exchange(self, unit, request, targets)
 
     monkeypatch.setattr(network.InProcess, "exchange", failing)
     for moment in range(100):
-        calls = iter(range(1000))
+        calls = iter(range(-moment, 1000))
         result = learn_across_sites(sites, max_depth=3, update=state)
         assert result.tree == expected
         if not result.retries:
