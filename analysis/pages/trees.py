@@ -25,7 +25,15 @@ def _question(model: TreeEnsemble, split: Split) -> str:
     shown = name.removeprefix("feature_")[:_LONGEST_NAME]
     if name in model.categories:
         return f"{shown}\nis {model.categories[name][int(split.threshold)][:_LONGEST_NAME]}?"
-    return f"{shown}\nis measured?" if np.isinf(split.threshold) else f"{shown}\n≤ {split.threshold:.3g}?"
+    if np.isinf(split.threshold):
+        return f"{shown}\nis measured?"
+    # A test of "below 0" is stored as "at most the float before 0", which the rounding hides.
+    limit = (
+        f"{split.threshold:,.0f}"
+        if 1e3 <= abs(split.threshold) < 1e10
+        else f"{round(split.threshold, 300) + 0.0:.4g}"
+    )
+    return f"{shown}\n≤ {limit}?"
 
 
 @styled()

@@ -61,7 +61,12 @@ def _rows(text: str, separator: str, path: Path, first_line: int = 1) -> Iterato
 
 def _header_index(rows: list[_Row], required: set[str]) -> int:
     if required:
-        return max(range(len(rows)), key=lambda at: len(required & set(map(squeezed, rows[at].cells))))
+        found = []
+        for row in rows:
+            found.append(len(required & set(map(squeezed, row.cells))))
+            if found[-1] == len(required):
+                break
+        return found.index(max(found))
     usual = Counter(row.extent for row in reversed(rows)).most_common(1)[0][0]
     if usual == 1 and len(rows[-1].cells) == 1:
         return max(0, next((at for at, row in enumerate(rows) if row.is_numeric), 0) - 1)
@@ -76,12 +81,13 @@ def _layout(text: str, required: set[str], path: Path) -> tuple[str, _Row]:
     """The separator under which the file's start looks most like a table, and the header under it."""
     best = None
     start = text[: text.find("\n", 1_000_000) + 1 or None]
-    for separator in _SEPARATORS:
+    # One separator that the file lacks stands for all such: each would give a single column.
+    absent = [separator for separator in _SEPARATORS if separator not in start][1:]
+    for separator in (separator for separator in _SEPARATORS if separator not in absent):
         try:
             rows = list(islice(_rows(start, separator, path), _ROWS_SEARCHED))
-        except InputError:
-            if best is None and separator == _SEPARATORS[-1]:
-                raise
+        except InputError as error:
+            failure = error
             continue
         if not rows:
             raise InputError("the file is empty", path)
@@ -102,7 +108,8 @@ def _layout(text: str, required: set[str], path: Path) -> tuple[str, _Row]:
         )
         if best is None or merit > best[0]:
             best = merit, separator, header
-    assert best is not None
+    if best is None:
+        raise failure
     return best[1:]
 
 
