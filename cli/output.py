@@ -4,18 +4,24 @@ import csv
 import json
 import math
 import sys
+import time
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from itertools import chain, islice
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from ..core import words
 
 Row = Mapping[str, Any]
 
 # A table's columns are sized on this many rows at a time, so that a long one streams.
 _TABLE_PAGE = 10_000
+_ERASE_LINE = "\r\x1b[K"
 
 
 class Format(StrEnum):
@@ -55,7 +61,34 @@ def printable(text: str) -> str:
 
 def note(message: str) -> None:
     """Tell the user something, on standard error."""
-    print(f"tcplab: {printable(message)}", file=sys.stderr)
+    print(f"{_ERASE_LINE if sys.stderr.isatty() else ''}tcplab: {printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def reading_progress(name: str) -> Iterator[Callable[[int, int | None], None]]:
+    """A `progress` function for reading a capture. It keeps silent unless the read is a long one."""
+    terminal = sys.stderr.isatty()
+    first, interval = (1.0, 0.2) if terminal else (10.0, 10.0)
+    started = time.monotonic()
+    due = started + first
+
+    def show(done: int, total: int | None) -> None:
+        nonlocal due
+        if (now := time.monotonic()) < due:
+            return
+        due = now + interval
+        text = f"read {words.size(done)}"
+        if total and done:
+            text += f" of {words.size(total)}, {max(total / done - 1, 0) * (now - started):.0f} s left"
+        text = f"tcplab: {printable(Path(name).name)[:36]}: {text}"
+        # The cursor goes back to the line's start, so that rows printed meanwhile cover the text.
+        print(f"{_ERASE_LINE}{text}\r" if terminal else f"{text}\n", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if terminal and due > started + first:
+            print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
 
 
 def _plain(value: Any) -> Any:

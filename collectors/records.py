@@ -43,6 +43,9 @@ PACKET = np.dtype(
         ("rtt", "f4"),  # on an ACK, of the newest segment that it covers, unless that was sent twice
         ("slice", "i4"),  # counted from 0 within the flow
         ("flags", "i4"),
+        ("tsval", "u4"),  # its timestamp option, as on the wire
+        ("sack_begin", "i4"),  # the first SACK or D-SACK block, counted from `ack`
+        ("sack_stop", "i4"),
     ],
     align=True,
 )
@@ -132,7 +135,10 @@ FLOW = np.dtype(
         ("handshake", "?"),
         ("timestamps", "?"),
         ("mss_known", "?"),  # else `mss` is the usual one, assumed
-        ("rtt_known", "?"),  # false away from the sender without timestamps: `rtt` then misses upstream queues
+        (
+            "rtt_known",
+            "?",
+        ),  # false away from the sender without timestamps: `rtt` then misses upstream queues
     ],
     align=True,
 )

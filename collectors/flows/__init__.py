@@ -1,0 +1,1 @@
+"""From TCP segments to each flow's packets as its sender saw them."""
