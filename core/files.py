@@ -68,4 +68,8 @@ def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
         content = json.loads(read_text(path, max_bytes=64_000_000))
     except json.JSONDecodeError as error:
         raise InputError(f"this {kind} is damaged: {error.msg}", path, error.lineno) from None
+    except InputError:
+        raise
+    except (RecursionError, ValueError):
+        raise InputError(f"this {kind} is damaged", path) from None
     return check_stamp(content, kind, version, path)

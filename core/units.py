@@ -87,5 +87,8 @@ def parse(text: object, *targets: str) -> Quantity:
         raise ValueError(f"'{typed}' needs a unit, like {examples}")
     for target in targets:
         if (factor := _factor(match[2], target)) is not None:
-            return Quantity(number * factor, target)
+            # Rounding keeps 50 ms from becoming 0.049999999999999996 s.
+            if not math.isfinite(value := float(f"{number * factor:.14g}")):
+                raise ValueError(f"'{typed}' is too large a number")
+            return Quantity(value, target)
     raise ValueError(f"the unit '{match[2]}' does not fit here; write something like {examples}")

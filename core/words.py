@@ -4,7 +4,7 @@
 def _scaled(value: float, steps: tuple[tuple[float, str], ...]) -> str:
     rounded = float(f"{value:.3g}")
     factor, unit = next((step for step in steps if abs(rounded) >= step[0]), steps[-1])
-    return f"{rounded / factor:g} {unit}"
+    return f"{float(f'{value / factor:.3g}'):g} {unit}"
 
 
 def rate(bits_per_second: float) -> str:

@@ -1,0 +1,10 @@
+from .dataset import load_dataset as load_dataset
+from .folder import relabel as relabel
+from .labels import Label as Label
+from .labels import label as label
+from .runs import Interval as Interval
+from .runs import LabFlow as LabFlow
+from .runs import Run as Run
+from .runs import open_run as open_run
+from .runs import open_runs as open_runs
+from .summary import Summary as Summary

@@ -1,0 +1,9 @@
+from .campaign import Estimate as Estimate
+from .campaign import estimate as estimate
+from .campaign import run as run
+from .loading import json_schema as json_schema
+from .loading import load_sweeps as load_sweeps
+from .loading import shipped_names as shipped_names
+from .schema import Scenario as Scenario
+from .sweep import Plan as Plan
+from .sweep import Sweep as Sweep

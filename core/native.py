@@ -1,0 +1,92 @@
+"""Shared memory and libc for compiled loops that run beside the interpreter. Linux only."""
+
+import contextlib
+import ctypes
+import os
+import platform
+import struct
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
+
+from .compiled import helper
+
+_int, _word = types.int32, types.int64
+clock_gettime = types.ExternalFunction("clock_gettime", _int(_int, _word))
+nanosleep = types.ExternalFunction("nanosleep", _int(_word, _word))
+memmove = types.ExternalFunction("memmove", _word(_word, _word, _word))
+send = types.ExternalFunction("send", _word(_int, _word, _word, _int))
+recv = types.ExternalFunction("recv", _word(_int, _word, _word, _int))
+poll = types.ExternalFunction("poll", _int(_word, _word, _int))
+
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
+_PR_SET_TIMERSLACK = 29
+
+
+def _define(function: Callable[..., Any]) -> Any:
+    return intrinsic(function)
+
+
+def _loader(width: Any) -> Any:
+    """Reads an unsigned number at an address, and sees all that its writer stored before it."""
+
+    def load(_context: Any, _address: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            pointer = builder.inttoptr(arguments[0], context.get_value_type(types.CPointer(width)))
+            value = builder.load_atomic(
+                pointer, "acquire", width.bitwidth // 8, typ=context.get_value_type(width)
+            )
+            return builder.zext(value, context.get_value_type(_word))
+
+        return _word(_word), generate
+
+    return _define(load)
+
+
+load_u8, load_u16, load_u32 = _loader(types.uint8), _loader(types.uint16), _loader(types.uint32)
+
+
+@_define
+def store_u32(_context: Any, _address: Any, _value: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(arguments[0], context.get_value_type(types.CPointer(types.uint32)))
+        builder.store_atomic(arguments[1], pointer, "release", 4)
+        return context.get_dummy_value()
+
+    return types.void(_word, types.uint32), generate
+
+
+@helper
+def now(timespec: Any, epoch: int) -> float:
+    """Seconds since `epoch` on the clock that stamps packets. `timespec` is scratch space for two numbers."""
+    clock_gettime(0, timespec.ctypes.data)
+    return float(timespec[0] - epoch + timespec[1] * 1e-9)
+
+
+@helper
+def sleep(timespec: Any, under_a_second: float) -> None:
+    timespec[0], timespec[1] = 0, int(under_a_second * 1e9)
+    nanosleep(timespec.ctypes.data, 0)
+
+
+def start_punctual_thread(loop: Callable[..., None], *arguments: Any, priority: int) -> threading.Thread:
+    """Run a compiled `loop` in a thread that wakes as promptly as this user's rights allow."""
+
+    def run() -> None:
+        libc = ctypes.CDLL(None)
+        libc.prctl(_PR_SET_TIMERSLACK, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+        with contextlib.suppress(PermissionError):
+            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(priority))
+        if os.sched_getscheduler(0) != os.SCHED_FIFO and platform.machine() in _SCHED_SETATTR:
+            # Since Linux 6.12 anyone may ask for a short time slice, which lets a waking thread go first.
+            nice = os.getpriority(os.PRIO_PROCESS, 0)
+            attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, nice, 0, 300_000, 0, 0)
+            libc.syscall(ctypes.c_long(_SCHED_SETATTR[platform.machine()]), 0, attributes, 0)
+        loop(*arguments)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread

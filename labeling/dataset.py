@@ -1,0 +1,87 @@
+"""A dataset on disk: one row per period, as Parquet and as CSV."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..core import SCORES, InputError
+from ..core.files import check_stamp, replacing, stamp
+from ..core.tables import write_csv
+from .rows import Row, rows
+from .runs import open_runs
+from .summary import Summary
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+PARQUET, CSV = "dataset.parquet", "dataset.csv"
+REFERENCE = Path(__file__).with_name("reference.parquet")
+
+_TEXT = ("run", "scenario", "flow", "view", "kind", "label")
+_LEADING = ("run", "scenario", "flow", "view", "start", "end", "kind", "label", "purity", *SCORES)
+_PREFIXES = ("feature_", "param_", "truth_")
+_ROWS_PER_GROUP = 8192
+
+
+def write_dataset(folder: Path, metadata: dict[str, Any]) -> Summary:
+    """Gather the rows of all finished runs. It reads them twice, so that memory does not grow with them."""
+    summary = Summary(folder)
+    is_text = {name: name in _TEXT for name in _LEADING}
+    for run in open_runs(folder):
+        own_rows = list(rows(run))
+        summary.add(run, own_rows)
+        for row in own_rows:
+            for name, value in row.items():
+                is_text[name] = is_text.get(name, False) or isinstance(value, str)
+    names = [*_LEADING, *(name for prefix in _PREFIXES for name in is_text if name.startswith(prefix))]
+    schema = pa.schema(
+        [
+            (name, pa.string() if is_text[name] else pa.int64() if name == "param_seed" else pa.float64())
+            for name in names
+        ],
+        metadata={
+            "tcplab": json.dumps(stamp("dataset", FORMAT_VERSION) | metadata | {"systems": summary.systems})
+        },
+    )
+    texts = [name for name in names if is_text[name]]
+
+    def all_rows() -> Iterator[Row]:
+        for run in open_runs(folder):
+            for row in rows(run):
+                yield row | {name: str(row[name]) for name in texts if row.get(name) is not None}
+
+    with replacing(folder / PARQUET) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
+        remaining = all_rows()
+        while group := list(islice(remaining, _ROWS_PER_GROUP)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+    with pq.ParquetFile(folder / PARQUET) as stored:
+        batches = stored.iter_batches(1024)
+        write_csv(folder / CSV, names, (row.values() for batch in batches for row in batch.to_pylist()))
+    return summary
+
+
+def load_dataset(source: str | PathLike[str]) -> "pd.DataFrame":
+    """From a campaign's folder, its Parquet file, or the name `reference`. `attrs` holds seeds and versions."""
+    path = Path(source)
+    if str(source) == "reference" and not (path / PARQUET).exists():
+        path = REFERENCE
+    elif path.is_dir():
+        path /= PARQUET
+    if not path.is_file():
+        raise InputError("there is no such dataset; 'tcplab run' makes one", path)
+    try:
+        table = pq.read_table(path)
+        described = json.loads((table.schema.metadata or {}).get(b"tcplab", b"null"))
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"this dataset is damaged: {str(error).rpartition(': ')[2]}", path) from None
+    frame: pd.DataFrame = table.to_pandas()
+    if described is not None:  # a table that pandas has filtered and saved again has none
+        frame.attrs.update(check_stamp(described, "dataset", FORMAT_VERSION, path))
+    return frame

@@ -1,0 +1,66 @@
+"""Decides how many labs run at once, from each run's packet rate and the emulator's measured load."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+CPU_PER_PACKET = 14e-6
+"""Seconds of the emulator's time for a data packet and its ACK; it serves until a run's load is measured."""
+HIGHEST_LOAD = 0.75
+_LOWEST_LOAD = 0.05
+_RAMP_UP = 1.5  # seconds until a new run shows in the measured load
+_TOO_MANY_LATE = 0.004
+_MEMORY_PER_LAB = 60e6
+MAX_LABS = 200
+
+
+@dataclass
+class _Running:
+    load: float
+    started: float = math.inf
+
+
+class Admission:
+    def __init__(self, max_labs: int | None, ease: float) -> None:
+        """`ease` below 1 lowers all ceilings, for runs that missed their fidelity before."""
+        automatic = min(MAX_LABS, psutil.virtual_memory().available / _MEMORY_PER_LAB)
+        self._max_labs = max(1, int((max_labs or automatic) * ease))
+        self._ceiling = self._allowed = HIGHEST_LOAD * ease
+        self._running: dict[str, _Running] = {}
+        self._load = 0.0
+        self._last: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def admits(self, packet_rate: float) -> bool:
+        if not self._running:
+            return True
+        now = time.monotonic()
+        coming = sum(run.load for run in self._running.values() if now - run.started < _RAMP_UP)
+        fits = self._load + coming + packet_rate * CPU_PER_PACKET <= self._allowed
+        return fits and len(self._running) < self._max_labs
+
+    def add(self, run: str, packet_rate: float) -> None:
+        self._running[run] = _Running(packet_rate * CPU_PER_PACKET)
+
+    def started(self, run: str) -> None:
+        self._running[run].started = time.monotonic()
+
+    def remove(self, run: str) -> None:
+        self._running.pop(run, None)
+
+    def observe(self, report: dict[str, Any]) -> None:
+        if self._last:
+            elapsed, cpu, sent, late = (
+                report[key] - self._last[key] for key in ("time", "cpu", "sent", "late")
+            )
+            self._load += 0.5 * (cpu / elapsed - self._load)
+            if late > _TOO_MANY_LATE * sent:
+                self._allowed = max(self._allowed * 0.95, min(_LOWEST_LOAD, self._ceiling))
+            else:
+                self._allowed = min(self._allowed + 0.01, self._ceiling)
+        self._last = report

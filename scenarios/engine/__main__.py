@@ -1,0 +1,99 @@
+"""Takes runs from standard input and reports on standard output, one JSON object a line.
+
+It is the first process of its sandbox and ends when its input does, so no lab outlives the campaign.
+"""
+
+import asyncio
+import contextlib
+import errno
+import gc
+import json
+import os
+import resource
+import sys
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from ...collectors.recording import capture
+from ...core import TcplabError
+from ...topologies.emulator import Emulator
+from .. import timeline
+from .benches import Benches, Needs
+from .pump import Pump
+from .recording import Recording
+
+SAMPLE_INTERVAL = 0.04
+_SAMPLES_PER_REPORT = 5
+
+
+def _say(**message: Any) -> None:
+    print(json.dumps(message), flush=True)
+
+
+class Engine:
+    def __init__(self, largest_mtu: int) -> None:
+        capture.compile_now()
+        self._emulator, self._pump, self._benches = Emulator(largest_mtu), Pump(), Benches()
+        self._playing: set[Recording] = set()
+
+    async def record(self, job: dict[str, Any]) -> None:
+        try:
+            await self._record(job)
+        except OSError as error:
+            fatal = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            _say(event="failed", run=job["run"], error=str(error.strerror or error), fatal=fatal)
+        except TcplabError as error:
+            _say(event="failed", run=job["run"], error=str(error), fatal=False)
+        except Exception:
+            _say(event="failed", run=job["run"], error=traceback.format_exc(), fatal=True)
+
+    async def _record(self, job: dict[str, Any]) -> None:
+        states = timeline.states(job["scenario"], {"read_trace": job["traces"].__getitem__})
+        bench, reusable = await self._benches.take(Needs.of(states)), False
+        recording = Recording(states, job["seed"], Path(job["folder"]), bench, self._emulator, self._pump)
+        self._playing.add(recording)
+        try:
+            _say(event="started", run=job["run"])
+            measured = await recording.play()
+            reusable = True
+            _say(event="recorded", run=job["run"], measured=measured)
+        finally:
+            self._playing.remove(recording)
+            await self._benches.give_back(bench, reusable)
+
+    async def watch(self) -> None:
+        while True:
+            seconds, sent, late = self._emulator.load()
+            _say(event="load", time=time.monotonic(), cpu=seconds, sent=sent, late=late)
+            for _ in range(_SAMPLES_PER_REPORT):
+                began = time.monotonic()
+                self._emulator.collect_drops()
+                for recording in self._playing:
+                    recording.sample(time.time())
+                await asyncio.sleep(max(began + SAMPLE_INTERVAL - time.monotonic(), 0.005))
+
+
+async def _serve(largest_mtu: int) -> None:
+    loop, jobs = asyncio.get_running_loop(), asyncio.StreamReader(limit=2**28)
+    loop.set_default_executor(ThreadPoolExecutor(max_workers=64))
+    await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(jobs), sys.stdin)
+    engine = Engine(largest_mtu)
+    gc.freeze()  # a full collection over the libraries' objects would delay the sampling
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(engine.watch())
+        while line := await jobs.readline():
+            tasks.create_task(engine.record(json.loads(line)))
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, -10)
+    try:
+        asyncio.run(_serve(int(sys.argv[1])))
+    except* BrokenPipeError:
+        os._exit(0)

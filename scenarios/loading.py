@@ -1,0 +1,158 @@
+"""Finds and reads scenario and campaign files."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ..core import InputError, fields
+from ..core.errors import suggest
+from ..core.yamlfile import Document, Location, Strict, plain_key, read_yaml
+from .edits import edited
+from .schema import Scenario
+from .sweep import MAX_RUNS, Setting, Sweep, Variation
+
+SHIPPED = Path(__file__).with_name("shipped")
+_MAX_NESTING = 4
+_MAX_SWEEPS = 1000
+
+Source = str | Path | Mapping[str, Any] | Sweep
+
+
+class Part(Variation):
+    scenario: str
+    """A shipped name, or a file beside the campaign."""
+    name: fields.Name | None = None
+
+
+class Campaign(Strict):
+    """Several scenarios under one name. Each part may replace the scenario's runs, cases and paths."""
+
+    name: fields.Name
+    description: str = ""
+    include: Annotated[list[Part], Field(min_length=1)]
+    seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+
+
+class ScenarioFile(Variation, Scenario):
+    """A scenario as it is written."""
+
+
+def json_schema() -> dict[str, Any]:
+    """What editors need to complete and check scenario and campaign files."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(ScenarioFile | Campaign).json_schema()
+
+
+def shipped_names() -> list[str]:
+    return sorted(file.stem for file in SHIPPED.glob("*.yaml"))
+
+
+def load_sweeps(sources: Source | Iterable[Source]) -> list[Sweep]:
+    """From files, shipped names, or dicts with the content of a file."""
+    listed = [sources] if isinstance(sources, str | Path | Mapping | Sweep) else sources
+    sweeps: dict[str, Sweep] = {}
+    for source in listed:
+        for sweep in [source] if isinstance(source, Sweep) else _unfold(_open(source, Path()), depth=0):
+            if sweep.name.casefold() in sweeps:
+                raise sweep.document.error(f"two scenarios are named '{sweep.name}'; rename one", ["name"])
+            sweeps[sweep.name.casefold()] = sweep
+    if (total := sum(sweep.runs for sweep in sweeps.values())) > MAX_RUNS:
+        raise InputError(f"{total:,} runs are over the limit of {MAX_RUNS:,} for one command")
+    return list(sweeps.values())
+
+
+def _open(source: str | Path | Mapping[str, Any], beside: Path) -> Document:
+    if isinstance(source, Mapping):
+        return Document(Path("scenario"), dict(source), {})
+    if not (beside / source).is_file() and str(source).lower() in shipped_names():
+        return read_yaml(SHIPPED / f"{str(source).lower()}.yaml")
+    if not (beside / source).exists() and not Path(source).suffix:
+        hint = suggest(str(source), shipped_names())
+        raise InputError(f"'{source}' is neither a file nor a shipped scenario; {hint}")
+    return read_yaml(beside / source)
+
+
+def _settings(document: Document, values: Mapping[str, Any] | None, *place: str | int) -> list[Setting]:
+    return [Setting(path, value, document, (*place, path)) for path, value in (values or {}).items()]
+
+
+def _groups(
+    document: Document, variation: Variation, key: str, place: Location = ()
+) -> dict[str, list[Setting]]:
+    return {
+        name: _settings(document, values, *place, key, name)
+        for name, values in getattr(variation, key).items()
+    }
+
+
+def _unfold(document: Document, depth: int) -> list[Sweep]:
+    if not isinstance(document.content, dict):
+        raise document.error("expected a scenario, with keys such as 'name', 'topology' and 'flows'")
+    keys = {plain_key(key): key for key in document.content}
+    if "include" in keys:
+        return _unfold_campaign(document, depth)
+    for plain, key in keys.items():
+        if plain not in ScenarioFile.model_fields:
+            raise document.error(f"unknown key; {suggest(plain, ScenarioFile.model_fields)}", [key])
+    varying = {
+        key: value for key, value in document.content.items() if plain_key(key) in Variation.model_fields
+    }
+    variation = replace(document, content=varying).validate(Variation)
+    content = {key: value for key, value in document.content.items() if key not in varying}
+    if "name" not in keys:
+        content["name"] = document.path.stem.replace(" ", "-").replace(".", "-")
+    return [
+        Sweep(
+            name=str(content[keys.get("name", "name")]),
+            document=document,
+            content=content,
+            vary=_settings(document, variation.vary, "vary"),
+            cases=_groups(document, variation, "cases"),
+            paths=_groups(document, variation, "paths"),
+            overrides=[],
+            given_runs=variation.runs,
+            seed=variation.seed or 0,
+        )
+    ]
+
+
+def _unfold_campaign(document: Document, depth: int) -> list[Sweep]:
+    campaign, sweeps = document.validate(Campaign), []
+    if depth == _MAX_NESTING:
+        raise document.error(f"campaigns include each other more than {_MAX_NESTING} deep", ["include"])
+    for index, part in enumerate(campaign.include):
+        place = ("include", index)
+        try:
+            included = _open(part.scenario, document.path.parent)
+        except InputError as error:
+            raise document.error(str(error), (*place, "scenario")) from None
+        for sweep in _unfold(included, depth + 1):
+            name = part.name or sweep.name
+            # A case without settings picks the scenario's own of that name.
+            cases, paths = (
+                {
+                    name: group or own.get(name, [])
+                    for name, group in _groups(document, part, key, place).items()
+                }
+                for key, own in (("cases", sweep.cases), ("paths", sweep.paths))
+            )
+            seeds = (part.seed, campaign.seed, sweep.seed)
+            sweeps.append(
+                replace(
+                    sweep,
+                    name=name,
+                    content=edited(sweep.content, "name", name)[0],
+                    cases=cases or sweep.cases,
+                    paths=paths or sweep.paths,
+                    overrides=sweep.overrides + _settings(document, part.vary, *place, "vary"),
+                    given_runs=part.runs or sweep.given_runs,
+                    seed=next(seed for seed in seeds if seed is not None),
+                )
+            )
+        if len(sweeps) > _MAX_SWEEPS:
+            raise document.error(f"a campaign holds at most {_MAX_SWEEPS} scenarios", place)
+    return sweeps

@@ -1,0 +1,14 @@
+"""The kinds of traffic. A new one is a subclass of `Flow` and a line in this table."""
+
+from .base import Flow
+from .tcp import Tcp
+from .udp import Udp
+from .web import Web
+
+KINDS = {
+    "tcp": Tcp,
+    "udp": Udp,
+    "web": Web,
+}
+
+__all__ = ["KINDS", "Flow"]
