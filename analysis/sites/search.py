@@ -11,6 +11,7 @@ from .evidence import Evidence, Memory
 from .impurity import Counts, Criterion
 from .wire import (
     BOUND_STEPS,
+    SHORT_LIST,
     AskBounds,
     AskTables,
     Mask,
@@ -25,7 +26,7 @@ RISK = 0.15
 """The most that the protocol may cost beyond all tables, as a share of them."""
 # A node's first fetch is of its most promising table, the second of three more, and the third of the rest.
 _BATCHES = (1, 3)
-_BYTES_PER_BOUND = 4
+_BYTES_PER_BOUND = 2
 
 Wanted = Sequence[tuple[Evidence, Mask]]
 
@@ -109,7 +110,7 @@ class Search:
 
     def _more_listed(self, evidence: Evidence) -> int:
         # Where tables are large, a longer list is cheap beside a single table that it rules out.
-        first = max(4, evidence.cells(self.bins.usable) // (8 * int(self.bins.usable.sum())))
+        first = max(SHORT_LIST, evidence.cells(self.bins.usable) // (8 * int(self.bins.usable.sum())))
         return min(4 * evidence.listed or first, int(self.bins.usable.sum()))
 
     def _wants_bounds(self, evidence: Evidence, undecided: Mask) -> bool:

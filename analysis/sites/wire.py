@@ -19,6 +19,9 @@ from .impurity import Counts
 BOUND_STEPS = 8
 """Bounds travel as whole eighths of a row, rounded down, so that hubs add them without error."""
 
+SHORT_LIST = 4
+"""How many attributes the first, cheapest bounds name at most."""
+
 Mask = NDArray[np.bool_]
 
 
@@ -169,6 +172,9 @@ class Bounds(NamedTuple):
     def shortened(self, listed: int) -> "Bounds":
         """Name at most `listed` attributes, and lower the floor to cover the others."""
         drop = int(np.sort(self.leads)[-listed - 1]) if len(self.leads) > listed else 0
+        if listed <= SHORT_LIST:
+            # Attributes that trail the leader this far are not worth their bytes.
+            drop = max(drop, int(self.leads[self.leads <= self.leads.max(initial=0) // 8].max(initial=0)))
         kept = self.leads > drop
         return Bounds(self.floor - drop, self.attributes[kept], self.leads[kept] - drop)
 
