@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...core.compiled import compiled
 
 # Rows go down one tree a block at a time, so that both the tree and the rows stay in the cache.
-_BLOCK = 2048
+_BLOCK = 512
 
 
 @compiled
