@@ -1,11 +1,5 @@
 """Shared memory and libc for compiled loops that run beside the interpreter. Linux only."""
 
-import contextlib
-import ctypes
-import os
-import platform
-import struct
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -21,9 +15,6 @@ memmove = types.ExternalFunction("memmove", _word(_word, _word, _word))
 send = types.ExternalFunction("send", _word(_int, _word, _word, _int))
 recv = types.ExternalFunction("recv", _word(_int, _word, _word, _int))
 poll = types.ExternalFunction("poll", _int(_word, _word, _int))
-
-_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
-_PR_SET_TIMERSLACK = 29
 
 
 def _define(function: Callable[..., Any]) -> Any:
@@ -70,23 +61,3 @@ def now(timespec: Any, epoch: int) -> float:
 def sleep(timespec: Any, under_a_second: float) -> None:
     timespec[0], timespec[1] = 0, int(under_a_second * 1e9)
     nanosleep(timespec.ctypes.data, 0)
-
-
-def start_punctual_thread(loop: Callable[..., None], *arguments: Any, priority: int) -> threading.Thread:
-    """Run a compiled `loop` in a thread that wakes as promptly as this user's rights allow."""
-
-    def run() -> None:
-        libc = ctypes.CDLL(None)
-        libc.prctl(_PR_SET_TIMERSLACK, *map(ctypes.c_ulong, (1, 0, 0, 0)))
-        with contextlib.suppress(PermissionError):
-            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(priority))
-        if os.sched_getscheduler(0) != os.SCHED_FIFO and platform.machine() in _SCHED_SETATTR:
-            # Since Linux 6.12 anyone may ask for a short time slice, which lets a waking thread go first.
-            nice = os.getpriority(os.PRIO_PROCESS, 0)
-            attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, nice, 0, 300_000, 0, 0)
-            libc.syscall(ctypes.c_long(_SCHED_SETATTR[platform.machine()]), 0, attributes, 0)
-        loop(*arguments)
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    return thread

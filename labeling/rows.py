@@ -53,25 +53,31 @@ def stored_periods(folder: Path) -> list[Row]:
 
 
 def _periods(run: Run) -> Iterator[Row]:
-    """From the packets alone."""
-    from ..collectors import read_capture
+    """From the packets alone, and by the same code as a diagnosis."""
+    from ..collectors.features import describe_flows
 
     numbers = {
         (item["sender"], item["receiver"]): number for number, item in enumerate(run.record["connections"])
     }
     for point, file in run.captures.items():
-        for flow in read_capture(file) if numbers else ():
-            if (number := numbers.get((flow.sender, flow.receiver))) is None:
+        for flow in describe_flows(file, joined=True) if numbers else ():
+            if (number := numbers.get((flow["sender"], flow["receiver"]))) is None:
                 continue
-            for period in flow.periods:
-                values = {
-                    name: None if value is None or not math.isfinite(value) else value
-                    for name, value in period.scores.items()
-                }
+            for period in flow["periods"]:
+                place = {key: period.pop(key) for key in ("start", "end", "kind")}
+                values = {name: _rounded(value) for name, value in period.items()}
                 yield {
-                    "connection": number, "view": point, "origin": flow.origin,
-                    "start": period.start, "end": period.end, "kind": period.kind, "values": values,
-                }  # fmt: skip
+                    "connection": number,
+                    "view": point,
+                    "origin": flow["origin"],
+                    **place,
+                    "values": values,
+                }
+
+
+def _rounded(value: float) -> float | None:
+    """Further digits are noise, and would triple the size of a dataset."""
+    return float(f"{value:.4g}") if math.isfinite(value) else None
 
 
 def rows(run: Run) -> Iterator[Row]:

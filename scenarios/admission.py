@@ -1,20 +1,32 @@
 """Decides how many labs run at once, from each run's packet rate and the emulator's measured load."""
 
 import math
+import os
 import time
 from dataclasses import dataclass
 from typing import Any
 
 import psutil
 
-CPU_PER_PACKET = 14e-6
+CPU_PER_PACKET = 15e-6
 """Seconds of the emulator's time for a data packet and its ACK; it serves until a run's load is measured."""
-HIGHEST_LOAD = 0.75
+_LOAD_PER_LOOP = 0.68  # the rest of each core drives the sockets, samples and scores
+_MAX_LOOPS = 4
 _LOWEST_LOAD = 0.05
-_RAMP_UP = 1.5  # seconds until a new run shows in the measured load
+_RAMP_UP = 1.0  # seconds until a new run shows in the measured load
 _TOO_MANY_LATE = 0.004
 _MEMORY_PER_LAB = 60e6
 MAX_LABS = 200
+
+
+def emulator_loops() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MAX_LOOPS)
+
+
+def highest_load() -> float:
+    """In cores."""
+    return _LOAD_PER_LOOP * emulator_loops()
 
 
 @dataclass
@@ -28,7 +40,7 @@ class Admission:
         """`ease` below 1 lowers all ceilings, for runs that missed their fidelity before."""
         automatic = min(MAX_LABS, psutil.virtual_memory().available / _MEMORY_PER_LAB)
         self._max_labs = max(1, int((max_labs or automatic) * ease))
-        self._ceiling = self._allowed = HIGHEST_LOAD * ease
+        self._ceiling = self._allowed = highest_load() * ease
         self._running: dict[str, _Running] = {}
         self._load = 0.0
         self._last: dict[str, Any] = {}
@@ -62,5 +74,5 @@ class Admission:
             if late > _TOO_MANY_LATE * sent:
                 self._allowed = max(self._allowed * 0.95, min(_LOWEST_LOAD, self._ceiling))
             else:
-                self._allowed = min(self._allowed + 0.01, self._ceiling)
+                self._allowed = min(self._allowed * 1.015, self._ceiling)
         self._last = report

@@ -10,7 +10,7 @@ from ..core import InputError, TcplabError
 from ..labeling.folder import DatasetFolder, claim
 from ..labeling.summary import Summary
 from ..topologies import sandbox
-from .admission import CPU_PER_PACKET, HIGHEST_LOAD, MAX_LABS
+from .admission import CPU_PER_PACKET, MAX_LABS, highest_load
 from .jobs import Job, job_for
 from .loading import Source, load_sweeps
 from .sweep import Sweep
@@ -36,7 +36,7 @@ class Estimate:
     def wall_seconds(self, jobs: int | None = None) -> float:
         """Without the start and the last run's tail, which a campaign pays once."""
         return max(
-            self.packets * CPU_PER_PACKET / HIGHEST_LOAD, self.transfer_seconds / (jobs or MAX_LABS / 2)
+            self.packets * CPU_PER_PACKET / highest_load(), self.transfer_seconds / (jobs or MAX_LABS / 2)
         )
 
 

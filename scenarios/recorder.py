@@ -108,6 +108,7 @@ class Recorder:
             scenario=record["scenario"],
             seed=record["seed"],
             traces=job["traces"],
+            packet_rate=job["packet_rate"],
             folder=str(folder),
         )
 

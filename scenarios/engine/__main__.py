@@ -4,7 +4,6 @@ It is the first process of its sandbox and ends when its input does, so no lab o
 """
 
 import asyncio
-import contextlib
 import errno
 import gc
 import json
@@ -21,6 +20,7 @@ from ...collectors.recording import capture
 from ...core import TcplabError
 from ...topologies.emulator import Emulator
 from .. import timeline
+from ..admission import emulator_loops
 from .benches import Benches, Needs
 from .pump import Pump
 from .recording import Recording
@@ -36,7 +36,9 @@ def _say(**message: Any) -> None:
 class Engine:
     def __init__(self, largest_mtu: int) -> None:
         capture.compile_now()
-        self._emulator, self._pump, self._benches = Emulator(largest_mtu), Pump(), Benches()
+        # One loop carries dozens of labs; each further core runs another copy of it.
+        self._packet_rates = {Emulator(largest_mtu): 0.0 for _ in range(emulator_loops())}
+        self._pump, self._benches = Pump(), Benches()
         self._playing: set[Recording] = set()
 
     async def record(self, job: dict[str, Any]) -> None:
@@ -53,7 +55,9 @@ class Engine:
     async def _record(self, job: dict[str, Any]) -> None:
         states = timeline.states(job["scenario"], {"read_trace": job["traces"].__getitem__})
         bench, reusable = await self._benches.take(Needs.of(states)), False
-        recording = Recording(states, job["seed"], Path(job["folder"]), bench, self._emulator, self._pump)
+        emulator = min(self._packet_rates, key=self._packet_rates.__getitem__)
+        recording = Recording(states, job["seed"], Path(job["folder"]), bench, emulator, self._pump)
+        self._packet_rates[emulator] += job["packet_rate"]
         self._playing.add(recording)
         try:
             _say(event="started", run=job["run"])
@@ -62,15 +66,17 @@ class Engine:
             _say(event="recorded", run=job["run"], measured=measured)
         finally:
             self._playing.remove(recording)
+            self._packet_rates[emulator] -= job["packet_rate"]
             await self._benches.give_back(bench, reusable)
 
     async def watch(self) -> None:
         while True:
-            seconds, sent, late = self._emulator.load()
+            seconds, sent, late = map(sum, zip(*map(Emulator.load, self._packet_rates), strict=True))
             _say(event="load", time=time.monotonic(), cpu=seconds, sent=sent, late=late)
             for _ in range(_SAMPLES_PER_REPORT):
                 began = time.monotonic()
-                self._emulator.collect_drops()
+                for emulator in self._packet_rates:
+                    emulator.collect_drops()
                 for recording in self._playing:
                     recording.sample(time.time())
                 await asyncio.sleep(max(began + SAMPLE_INTERVAL - time.monotonic(), 0.005))
@@ -91,8 +97,6 @@ async def _serve(largest_mtu: int) -> None:
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    with contextlib.suppress(PermissionError):
-        os.setpriority(os.PRIO_PROCESS, 0, -10)
     try:
         asyncio.run(_serve(int(sys.argv[1])))
     except* BrokenPipeError:

@@ -3,23 +3,18 @@
 import contextlib
 import json
 import queue
-import resource
 import subprocess
 import threading
 from typing import Any
 
 from ...core import TcplabError
-from ...topologies import sandbox
+from ...topologies import priority, sandbox
 
 _SILENCE = 900.0  # the first start compiles, which is slow in a virtual machine
 
 
 class EngineClient:
     def __init__(self, largest_mtu: int) -> None:
-        # Inside a user namespace even root needs these limits raised before it may ask for priority.
-        for limit, value in ((resource.RLIMIT_RTPRIO, 2), (resource.RLIMIT_NICE, 30)):
-            with contextlib.suppress(ValueError, OSError):
-                resource.setrlimit(limit, (value, max(value, resource.getrlimit(limit)[1])))
         self._process = subprocess.Popen(
             sandbox.python_command(__package__, str(largest_mtu)),
             stdin=subprocess.PIPE,
@@ -34,6 +29,7 @@ class EngineClient:
         except BaseException:
             self.close()
             raise
+        priority.favour(self._process.pid)
 
     def _listen(self) -> None:
         assert self._process.stdout

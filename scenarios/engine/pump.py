@@ -12,6 +12,7 @@ import numpy as np
 from ...core import TcplabError, native
 from ...core.compiled import helper, kernel
 from ...topologies.emulator.impairments import draw
+from ...topologies.priority import start_punctual_thread
 
 _MAX_ENDS = 16_384
 _TICK = 0.001
@@ -127,7 +128,7 @@ class Pump:
         self._loop["stop"] = True
         _run(*arguments, np.zeros(2, np.int64))  # compiles now, and not while the first flow waits
         self._loop["stop"] = False
-        native.start_punctual_thread(_run, *arguments, np.zeros(2, np.int64), priority=1)
+        start_punctual_thread(_run, *arguments, np.zeros(2, np.int64))
 
     @property
     def stalled(self) -> float:

@@ -4,11 +4,13 @@ from .base import Flow
 from .tcp import Tcp
 from .udp import Udp
 from .web import Web
+from .wtcp import Wtcp
 
 KINDS = {
     "tcp": Tcp,
     "udp": Udp,
     "web": Web,
+    "wtcp": Wtcp,
 }
 
 __all__ = ["KINDS", "Flow"]

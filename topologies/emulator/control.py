@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core import TcplabError, native
+from ...core import TcplabError
 from ...core.ring import Ring
 from ..blueprint import Blueprint
 from ..link import ETHERNET_HEADER, TRACE_FRAME, Lane
 from ..namespace import Namespace
+from ..priority import start_punctual_thread
 from . import loop, state
 
 _MAX_LANES = 4096
@@ -113,7 +114,7 @@ class Emulator:
         self._loop["stop"] = True
         loop.run(*arguments)  # compiles now, and not while the first frames wait
         self._loop["stop"] = False
-        self._thread = native.start_punctual_thread(loop.run, *arguments, priority=2)
+        self._thread = start_punctual_thread(loop.run, *arguments)
 
     def open(self, wires: Wires, number: int, lane: Lane, seed: int) -> EmulatedLane:
         """Start to carry frames in the lab's lane `number`, from a clean state."""
