@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from ...core.errors import suggest
 from ...core.tables import column_name
 from ..classifiers import NAMES, Settings
 from ..classifiers.rules import Rule, read_tree
-from .report import write_report
+from .report import PACKETS, write_report
 from .sources import Source, read_sources
 from .study import Study
 
@@ -43,6 +44,8 @@ def train(
     *,
     tree: Rule | str | PathLike[str] | None = None,
     only: Sequence[str] | str = (),
+    packets: bool = False,
+    unlabelled: Sequence[str | PathLike[str]] = (),
     seed: int = 0,
     jobs: int | None = None,
     progress: Callable[[str], None] = lambda step: None,
@@ -51,17 +54,22 @@ def train(
 
     A dataset is a folder from `tcplab run`, its Parquet file, `"reference"`, or a CSV file or DataFrame with
     the five scores and `label`. `tree` replaces the handcrafted tree; `only` names the classifiers to train.
+    `packets` adds the models that read packet sequences, and `unlabelled` captures join their pre-training.
     """
+    if unlabelled and not packets:
+        raise InputError("unlabelled captures serve only the packet encoders; add --packets")
     classifiers = _chosen([only] if isinstance(only, str) else only)
     data = read_sources([datasets] if isinstance(datasets, str | PathLike | pd.DataFrame) else datasets)
     settings = Settings(read_tree(tree, data.rows["label"].unique()), seed, jobs or cpu_count())
+    study = Study(data, classifiers, settings, [Path(capture) for capture in unlabelled], progress)
+    if packets:
+        import_module(PACKETS, __package__).check(study)
     output = Path(output)
     try:
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make this folder: {error.strerror}", output) from None
-    study = Study(data, classifiers, settings)
-    metrics = write_report(study, output, progress)
+    metrics = write_report(study, output, packets)
     return Training(output, metrics, _summary(study, metrics))
 
 
@@ -73,7 +81,11 @@ def _chosen(only: Sequence[str]) -> list[str]:
 
 
 def _summary(study: Study, metrics: dict[str, Any]) -> list[dict[str, Any]]:
-    results = [(name, study.paper, "scores", metrics[name]) for name in ("majority", *study.titles)]
+    results = [
+        (name, study.paper, "scores" if name in ("majority", *study.titles) else "packets", result)
+        for name, result in metrics.items()
+        if isinstance(result, dict) and {"accuracy", "interval", "macro_f1", "rows"} <= result.keys()
+    ]
     for features in study.feature_sets:
         if study.paper is not study.everything or features != "scores":
             by_name = metrics.get("all_causes", {}).get(features, {})
@@ -82,7 +94,7 @@ def _summary(study: Study, metrics: dict[str, Any]) -> list[dict[str, Any]]:
         {
             "classifier": name,
             "causes": len(examples.classes),
-            "features": len(study.feature_sets[features]),
+            "features": len(study.feature_sets.get(features, ())) or None,
             "rows": result["rows"],
             "accuracy": result["accuracy"],
             "low": result["interval"][0],

@@ -1,6 +1,5 @@
 """The report: its sections in order, put together as one page and one metrics.json."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
@@ -27,17 +26,21 @@ SECTIONS = (
     ".sections.left_out",
     ".sections.plausible_causes",
 )
+PACKETS = "..packets.section"
+"""Only on request. Its `check(study)` refuses what it cannot do before anything is trained."""
 
 
-def write_report(study: Study, output: Path, progress: Callable[[str], None]) -> dict[str, Any]:
+def write_report(study: Study, output: Path, packets: bool = False) -> dict[str, Any]:
     """Run every section, and only then write the files, so that a failure leaves an earlier report whole."""
     sections = []
-    for number, module in enumerate(SECTIONS, 1):
-        progress(f"{number}/{len(SECTIONS)} {module.rpartition('.')[2].replace('_', ' ')}")
+    modules = [*SECTIONS, PACKETS] if packets else SECTIONS
+    for number, module in enumerate(modules, 1):
+        name = "packets" if module == PACKETS else module.rpartition(".")[2].replace("_", " ")
+        study.progress(f"{number}/{len(modules)} {name}")
         if section := import_module(module, __package__).section(study):
             sections.append(section)
 
-    progress("models and report")
+    study.progress("models and report")
     versions = {package: version(package) for package in ("tcplab", "scikit-learn", "numpy")}
     metrics = stamp("metrics", FORMAT_VERSION) | {"seed": study.settings.seed, "versions": versions}
     files: dict[str, Any] = {}

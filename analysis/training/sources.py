@@ -32,6 +32,8 @@ class Data:
     features: tuple[str, ...]
     skipped: dict[str, int]
     notes: list[str]
+    folders: list[Path]
+    """The sources that are campaigns' folders, whose runs may still have their captures."""
 
 
 def read_sources(sources: Sequence[Source]) -> Data:
@@ -61,7 +63,11 @@ def read_sources(sources: Sequence[Source]) -> Data:
     notes += _check_labels(rows, ", ".join(frames))
     features = (*SCORES, *(name for name in common if rows[name].notna().any()))
     skipped = {"unlabelled": int(unlabelled.sum()), "impure": int(impure.sum())}
-    return Data(list(frames), rows, features, skipped, notes)
+    paths = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
+    folders = [path.parent if path.stem == "dataset" and path.is_file() else path for path in paths]
+    return Data(
+        list(frames), rows, features, skipped, notes, [path for path in folders if (path / "runs").is_dir()]
+    )
 
 
 def _is_numeric(column: str) -> bool:

@@ -1,6 +1,6 @@
 """What the report's sections are given, and what they give back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,8 +37,18 @@ class Section:
 class Study:
     """The data in its folds. Each fit is made once, however many sections ask for it."""
 
-    def __init__(self, data: Data, classifiers: Sequence[str], settings: Settings) -> None:
+    def __init__(
+        self,
+        data: Data,
+        classifiers: Sequence[str],
+        settings: Settings,
+        unlabelled: Sequence[Path] = (),
+        progress: Callable[[str], None] = lambda step: None,
+    ) -> None:
         self.data = data
+        self.unlabelled = tuple(unlabelled)
+        """The user's own captures, for the pre-training of the packet encoders."""
+        self.progress = progress
         self.settings = settings
         self.titles = {name: recipe(name).title for name in classifiers}
         """The classifiers to train, with their names for people."""

@@ -32,6 +32,16 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAMES", help="Train only these classifiers, like cart,extra_trees."),
     ] = None,
+    packets: Annotated[
+        bool,
+        typer.Option("--packets", help="Also train the models that read packet sequences (needs PyTorch)."),
+    ] = False,
+    unlabelled: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="CAPTURE", help="With --packets: a capture of your own to pre-train on. May be repeated."
+        ),
+    ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seeds the folds and the classifiers.")
     ] = 0,
@@ -47,7 +57,17 @@ def command(
         if sys.stderr.isatty():
             note(step)
 
-    training = train(datasets, output, tree=tree, only=only or (), seed=seed, jobs=jobs, progress=progress)
+    training = train(
+        datasets,
+        output,
+        tree=tree,
+        only=only or (),
+        packets=packets,
+        unlabelled=unlabelled or (),
+        seed=seed,
+        jobs=jobs,
+        progress=progress,
+    )
     for remark in training.metrics["dataset"]["notes"]:
         note(remark)
     print_rows(training.summary, format)
