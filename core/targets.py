@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from . import units
 from .errors import suggest
 
 Metric = Literal["loss", "rtt", "delay", "jitter", "throughput"]
@@ -87,15 +86,21 @@ def _allowed_failures(match: re.Match[str], metric: Metric) -> float:
     return share if names_failures else round(1 - share, 12)
 
 
+def _quantity(text: str, unit: str) -> float:
+    from . import units  # slow to import, and many callers need only the type Target
+
+    return units.parse(text, unit).value
+
+
 def _share(text: str) -> float:
-    percent = units.parse(text, "percent").value
+    percent = _quantity(text, "percent")
     if not 0 < percent < 100:
         raise ValueError(f"no measurement can prove a share of {text}; choose one between 0% and 100%")
     return percent / 100
 
 
 def _limit(text: str, metric: Metric) -> float:
-    limit = units.parse(text, "bit/s" if metric == "throughput" else "s").value
+    limit = _quantity(text, "bit/s" if metric == "throughput" else "s")
     if limit <= 0:
         raise ValueError(f"the limit must be above zero, not {text}")
     return limit

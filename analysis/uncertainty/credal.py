@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...core import Cause
 from ..models import Model, TreeEnsemble
 
-PRIOR_STRENGTH = 0.25
+PRIOR_STRENGTH = 0.05
 ODDS = 6.0
 _UNCOUNTED = 1e6
 """A model that keeps no counts, such as a tree written by hand, is taken at its word."""

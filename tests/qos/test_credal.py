@@ -21,7 +21,7 @@ def test_a_credal_tree_keeps_each_class_whose_upper_probability_reaches_the_best
 
 
 def test_the_same_shares_rule_out_more_when_more_rows_stand_behind_them():
-    sets = plausible(stump([1, 0, 0, 0], [300, 0, 0, 0]), [[0], [1]])
+    sets = plausible(stump([1, 0, 0, 0], [300, 0, 0, 0]), [[0], [1]], prior_strength=1)
     assert sets.sum(axis=1).tolist() == [4, 1]
 
 

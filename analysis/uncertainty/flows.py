@@ -1,0 +1,188 @@
+"""The quality of service of every flow in a capture, a pair of captures, a run or a folder of runs."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...collectors.qos.loss_rules import WTCP_K, apply_rules
+from ...collectors.qos.measures import Measures, Series, measure
+from ...collectors.qos.pairing import pair_flows
+from ...collectors.qos.segments import paired_segments, sent_segments
+from ...collectors.records import AT_RECEIVER, AT_SENDER, Array
+from ...collectors.results import Flow, read_capture
+from ...core import InputError
+from ...core.targets import Target
+from ...labeling.runs import Run, open_run, open_runs
+from ..losses.evidence import CONGESTION, RANDOM, judge_losses
+from .monitor import ANY_LOSS, Caution, Judgement, belief_to_dict, read_targets
+from .wording import STATISTICS, SUMMARISED
+
+MAX_WINDOWS = 100_000
+Source = str | PathLike[str]
+Warn = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class FlowQos:
+    """One flow, or one window of it. Times are seconds from the flow's first packet."""
+
+    file: str
+    name: str | None
+    """What a run's scenario calls the flow."""
+    flow: Flow
+    segments: Array
+    measures: Measures
+    targets: Sequence[Target]
+    caution: Caution
+    start: float
+    end: float
+
+    @property
+    def title(self) -> str:
+        return f"{self.file}  {self.name or f'{self.flow.sender} > {self.flow.receiver}'}"
+
+    def windows(self, seconds: float) -> Iterator["FlowQos"]:
+        """The same in fixed windows, each judged on its own packets alone."""
+        if not 0 < seconds < math.inf or self.end / seconds > MAX_WINDOWS:
+            raise InputError(f"the window must be long enough to cut a flow into {MAX_WINDOWS:,} at most")
+        for index in range(int(self.end / seconds) + 1):
+            start, end = index * seconds, (index + 1) * seconds
+            if len((measures := self.measures.between(start, end)).loss.time):
+                yield replace(self, measures=measures, start=start, end=min(end, self.end))
+
+    def to_dict(self) -> dict[str, Any]:
+        measures = self.measures
+        return self._identity() | {
+            "start": self.start,
+            "end": self.end,
+            "loss": belief_to_dict(Judgement(ANY_LOSS, measures, self.caution).belief),
+            **{name: _summary(getattr(measures, name)) for name in SUMMARISED},
+            "one_way": bool(len(measures.delay.time)),
+            "clocks_agree": measures.clocks_agree,
+            "targets": [Judgement(target, measures, self.caution).to_dict() for target in self.targets],
+        }
+
+    def losses(self) -> Iterator[dict[str, Any]]:
+        """Each lost segment with its cause: by the model, and by both rules where arrivals were captured."""
+        record = self.flow.record
+        # The model has learned from single captures, so it is not shown what only a pair of them gives.
+        alone = sent_segments(self.flow.packets, record)
+        if len(alone) == len(self.segments):
+            alone["lost"] = self.segments["lost"]
+        evidence = judge_losses(alone, record)
+        lost, identity = self.segments[self.segments["lost"]], self._identity()
+        for segment, chance, deviation, biaz in zip(
+            lost, evidence.chance_random, *apply_rules(self.segments), strict=True
+        ):
+            yield identity | {
+                "time": float(segment["sent"]),
+                "seq": int(segment["seq"]) + 1,  # as Wireshark counts
+                "cause": _cause(chance > 0.5),
+                "chance_random": float(chance),
+                "wtcp": None if math.isnan(deviation) else _cause(deviation < WTCP_K),
+                "biaz": None if math.isnan(biaz) else _cause(biaz),
+            }
+
+    def _identity(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            "flow": self.name,
+            "sender": self.flow.sender,
+            "receiver": self.flow.receiver,
+        }
+
+
+def _cause(is_random: object) -> str:
+    return RANDOM if is_random else CONGESTION
+
+
+def _summary(series: Series) -> dict[str, float] | None:
+    if not len(series.value):
+        return None
+    ranked = np.quantile(series.value, (0, 0.5, 0.95, 1)).tolist()
+    return dict(zip(STATISTICS, [float(series.value.mean()), *ranked], strict=True))
+
+
+def monitor_qos(
+    source: Source,
+    targets: Iterable[str] = (),
+    *,
+    receiver: Source | None = None,
+    caution: Caution | None = None,
+    warn: Warn | None = None,
+) -> Iterator[FlowQos]:
+    """Measure and judge the flows of a capture, largest first, or those of a run or a folder of runs.
+
+    `receiver` is a capture of the same traffic at the other end. A run brings its own, and its scenario's
+    targets apply unless others are given.
+    """
+    wanted, caution = read_targets(targets), caution or Caution()
+    if not Path(source).is_dir():
+        return _captured(source, receiver, str(source), None, wanted, caution, warn)
+    if receiver:
+        raise InputError("a run brings its own captures, so it takes no receiver's capture", source)
+    runs = open_runs(source) if Path(source, "runs").is_dir() else [open_run(source)]
+    return (flow for run in runs for flow in _recorded(run, wanted, caution, warn))
+
+
+def _recorded(run: Run, targets: Sequence[Target], caution: Caution, warn: Warn | None) -> Iterator[FlowQos]:
+    captures = run.captures
+    if "sender" not in captures:
+        raise InputError("this run's captures were not kept; record it again with them", run.folder)
+    names = {(flow.sender, flow.receiver): flow.name for flow in run.flows}
+    targets = targets or read_targets(run.record["scenario"].get("targets", ()))
+    return _captured(captures["sender"], captures.get("receiver"), run.name, names, targets, caution, warn)
+
+
+def _captured(
+    path: Source,
+    far_path: Source | None,
+    file: str,
+    names: dict[tuple[str, str], str] | None,
+    targets: Sequence[Target],
+    caution: Caution,
+    warn: Warn | None,
+) -> Iterator[FlowQos]:
+    capture = read_capture(path, keep_packets=True, warn=warn)
+    far = read_capture(far_path, keep_packets=True, warn=warn) if far_path else ()
+    pairs = sorted(pair_flows(capture, far), key=lambda pair: -pair[0].payload_bytes)
+    if far_path and pairs:
+        _check_pair(pairs, path, far_path)
+    for flow, other in pairs:
+        name = names.get((flow.sender, flow.receiver)) if names else None
+        if names and not name:
+            continue
+        # Data that goes the other way was sent at the far end.
+        if other and _is_reversed(flow, other):
+            flow, other = other, flow
+        if other:
+            segments = paired_segments(flow.packets, flow.record, other.packets, other.record)
+        else:
+            segments = sent_segments(flow.packets, flow.record)
+        if len(segments):
+            measures = measure(segments, flow.packets, flow.record, both_ends=other is not None)
+            end = float(flow.packets["time"][-1])
+            yield FlowQos(file, name, flow, segments, measures, targets, caution, 0.0, end)
+
+
+def _is_reversed(flow: Flow, other: Flow) -> bool:
+    near, far = flow.record["capture_point"], other.record["capture_point"]
+    return bool(near != far and (near == AT_RECEIVER or far == AT_SENDER))
+
+
+def _check_pair(pairs: Sequence[tuple[Flow, Flow | None]], path: Source, far_path: Source) -> None:
+    found = [(flow, other) for flow, other in pairs if other]
+    if not found:
+        raise InputError(
+            f"it has no flow in common with {path}; capture the same transfer at both ends", far_path
+        )
+    flow, other = found[0]
+    if flow.origin == other.origin and np.array_equal(
+        flow.packets["seen"][:100], other.packets["seen"][:100]
+    ):
+        raise InputError(f"it was captured at the same place as {path}, not at the other end", far_path)

@@ -1,0 +1,1 @@
+"""Loss, delay, jitter and throughput, measured from a flow's packets."""
