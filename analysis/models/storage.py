@@ -21,6 +21,8 @@ MAX_BYTES = 2_000_000_000
 # Each kind's module, relative to this package, and its class. Only the kind that a file names is imported.
 KINDS = {
     "trees": (".trees", "TreeEnsemble"),
+    "packets": ("..packets.model", "PacketModel"),
+    "boosted": ("..losses.boosted", "BoostedTrees"),
 }
 
 _EXTRA = "extra."
