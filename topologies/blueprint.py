@@ -1,6 +1,7 @@
 """The shape of a network, with its addresses and routes. Runs with equal blueprints can share a lab."""
 
 from collections import deque
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -42,6 +43,34 @@ class Blueprint(NamedTuple):
     cables: tuple[Cable, ...]
     mtu: int
     ip_version: int
+    bypassed: tuple[str, ...] = ()
+    """Routers that are left unbuilt; the host behind each one plugs into the router's shaped cable."""
+
+    def bypassing_idle_routers(self, needed: Collection[str]) -> "Blueprint":
+        """A router between one host's plain cable and a shaped one changes nothing, and doubles the cost."""
+
+        def is_idle(node: str) -> bool:
+            ports = self.ports_of(node)
+            behind = [self.far_end(port).node for port in ports if not self.cables[port.cable].shaped]
+            return len(ports) == 2 and len(behind) == 1 and len(self.ports_of(behind[0])) == 1
+
+        return self._replace(
+            bypassed=tuple(node for node in self.nodes if node not in needed and is_idle(node))
+        )
+
+    @property
+    def built_nodes(self) -> list[str]:
+        return [node for node in self.nodes if node not in self.bypassed]
+
+    def stand_in(self, port: Port) -> Port:
+        """The port itself or, on a bypassed router, the port that lies beyond the router."""
+        if port.node not in self.bypassed:
+            return port
+        return next(self.far_end(other) for other in self.ports_of(port.node) if other != port)
+
+    def next_stop(self, port: Port) -> Port:
+        """The first built port that a frame sent from here reaches."""
+        return self.stand_in(self.stand_in(self.far_end(port)))
 
     @property
     def ports(self) -> tuple[Port, ...]:

@@ -23,7 +23,7 @@ class Lab:
             self._process = subprocess.Popen(command, stdin=far_end, stdout=subprocess.DEVNULL)
         self._leash.settimeout(_BUILD_TIMEOUT)
         try:
-            message, descriptors, _, _ = socket.recv_fds(self._leash, 4096, len(blueprint.nodes) + 1)
+            message, descriptors, _, _ = socket.recv_fds(self._leash, 4096, len(blueprint.built_nodes) + 1)
         except TimeoutError:
             message, descriptors = b"it took too long", []
         if not descriptors:
@@ -31,7 +31,7 @@ class Lab:
             self._process.wait()
             raise TcplabError(f"a lab could not be built: {message.decode() or 'its process ended'}")
         self.wires, *nodes = map(Namespace, descriptors)
-        self.nodes = dict(zip(blueprint.nodes, nodes, strict=True))
+        self.nodes = dict(zip(blueprint.built_nodes, nodes, strict=True))
 
     @property
     def alive(self) -> bool:

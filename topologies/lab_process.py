@@ -1,5 +1,6 @@
 """The first process of a lab's sandbox. It builds the network, hands it over, and lasts until it is let go."""
 
+import contextlib
 import json
 import os
 import socket
@@ -21,9 +22,10 @@ def main() -> None:
     except (TcplabError, OSError) as error:
         owner.send(str(error).encode())
         return
-    namespaces = [Namespace.of("self"), *(net[name].namespace for name in blueprint.nodes)]
-    socket.send_fds(owner, [b"ready"], [namespace.descriptor for namespace in namespaces])
-    owner.recv(1)
+    namespaces = [Namespace.of("self"), *(net[name].namespace for name in blueprint.built_nodes)]
+    with contextlib.suppress(ConnectionError):  # the owner has been stopped meanwhile
+        socket.send_fds(owner, [b"ready"], [namespace.descriptor for namespace in namespaces])
+        owner.recv(1)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Builds a blueprint with Mininet. It must run inside a sandbox, whose network holds the wires."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -26,14 +27,13 @@ _CARRIER_TIMEOUT = 20.0
 
 def run_batch(tool: str, commands: Iterable[str], inside: Namespace | None = None) -> str:
     """Run `ip` or `tc` commands in one process, and fail on the first that fails."""
-    enter = ["nsenter", f"--net=/proc/self/fd/{inside.descriptor}"] if inside else []
-    result = subprocess.run(
-        [*enter, tool, "-json", "-batch", "-"],
-        input="".join(f"{command}\n" for command in commands),
-        pass_fds=[inside.descriptor] if inside else [],
-        capture_output=True,
-        text=True,
-    )
+    with inside.entered() if inside else contextlib.nullcontext():
+        result = subprocess.run(
+            [tool, "-json", "-batch", "-"],
+            input="".join(f"{command}\n" for command in commands),
+            capture_output=True,
+            text=True,
+        )
     if result.returncode:
         raise TcplabError(f"{tool} failed while a lab was set up: {' '.join(result.stderr.split())}")
     return result.stdout
@@ -101,13 +101,17 @@ class PlainLink(Link):  # type: ignore[misc]
 class EmulatedLink(PlainLink):
     """Each end is a veth whose peer, the wire, stays in the sandbox, where the link emulator joins the two."""
 
+    def __init__(self, node1: LabNode, node2: LabNode, wires: list[str], **params: Any) -> None:
+        self.wires = wires
+        super().__init__(node1, node2, **params)
+
     def commands(self, first: str, second: str) -> list[str]:
         return [
             command
-            for port, end in zip(self.ends, (first, second), strict=True)
+            for wire, end in zip(self.wires, (first, second), strict=True)
             for command in (
-                f"link add {end} type veth peer name {port.wire} mtu {self.mtu}",
-                f"link set {port.wire} up",
+                f"link add {end} type veth peer name {wire} mtu {self.mtu}",
+                f"link set {wire} up",
             )
         ]
 
@@ -117,13 +121,20 @@ def build(blueprint: Blueprint) -> Any:
     Mininet.inited = True  # its own initialisation rewrites the machine's sysctls
     _silence_ipv6(Namespace.of("self"))
     net = Mininet(host=LabNode, intf=LabInterface, controller=None, build=False)
-    for name in blueprint.nodes:
+    for name in blueprint.built_nodes:
         _prepare(net.addHost(name, ip=None).namespace, blueprint)
     for index, cable in enumerate(blueprint.cables):
-        ends = blueprint.ports[2 * index : 2 * index + 2]
-        kind = EmulatedLink if cable.shaped else PlainLink
+        if not cable.shaped and {cable.a, cable.b} & set(blueprint.bypassed):
+            continue
+        planned = blueprint.ports[2 * index : 2 * index + 2]
+        first, second = ends = tuple(map(blueprint.stand_in, planned))
+        kind = (
+            {"cls": EmulatedLink, "wires": [port.wire for port in planned]}
+            if cable.shaped
+            else {"cls": PlainLink}
+        )
         link = net.addLink(
-            cable.a, cable.b, cls=kind, ends=ends, mtu=blueprint.mtu, addr1=ends[0].mac, addr2=ends[1].mac
+            first.node, second.node, ends=ends, mtu=blueprint.mtu, addr1=first.mac, addr2=second.mac, **kind
         )
         for port, interface in zip(ends, (link.intf1, link.intf2), strict=True):
             interface.ip = port.address(blueprint.ip_version)
@@ -132,9 +143,9 @@ def build(blueprint: Blueprint) -> Any:
                 port.interface, tso=False, gso=False, checksum=not cable.shaped
             )
     net.build()
-    for name in blueprint.nodes:
-        run_batch("ip", _addressing(blueprint, name), net[name].namespace)
-    for name in blueprint.nodes:
+    for name in blueprint.built_nodes:
+        run_batch("ip", addressing(blueprint, name), net[name].namespace)
+    for name in blueprint.built_nodes:
         _wait_for_carrier(net[name].namespace, blueprint.mtu)
     return net
 
@@ -157,14 +168,14 @@ def _prepare(namespace: Namespace, blueprint: Blueprint) -> None:
         )
 
 
-def _addressing(blueprint: Blueprint, node: str) -> Iterable[str]:
+def addressing(blueprint: Blueprint, node: str) -> Iterable[str]:
     version = blueprint.ip_version
     yield "link set lo up"
     for port in blueprint.ports_of(node):
-        far = blueprint.far_end(port)
+        far, mac = blueprint.far_end(port), blueprint.next_stop(port).mac
         yield f"address add {port.address(version)}/{64 if version == 6 else 24} dev {port.interface}"
         yield f"link set {port.interface} up"
-        yield f"neighbour add {far.address(version)} lladdr {far.mac} dev {port.interface} nud permanent"
+        yield f"neighbour add {far.address(version)} lladdr {mac} dev {port.interface} nud permanent"
     neighbours = {blueprint.far_end(port).address(version) for port in blueprint.ports_of(node)}
     for target in blueprint.ports:
         way = blueprint.exits_toward(target.node).get(node)

@@ -36,7 +36,12 @@ class Needs(NamedTuple):
         )
         sizes = [size for size in _RING_SIZES if size * frame <= _LARGEST_RING]
         slots = next((size for size in sizes if size >= frames), sizes[-1])
-        return cls(first.network.blueprint, frozenset(first.capture_ports.items()), slots)
+        needed = {port.node for port in first.capture_ports.values()}
+        needed |= {host for _, flow in first.running for host in (flow.source, flow.target)}
+        blueprint = first.network.blueprint
+        if not first.hosts.offloads:  # otherwise, a router must cut the sender's large packets up
+            blueprint = blueprint.bypassing_idle_routers(needed)
+        return cls(blueprint, frozenset(first.capture_ports.items()), slots)
 
 
 class Bench:
@@ -56,7 +61,7 @@ class Bench:
 class Benches:
     def __init__(self) -> None:
         self._idle: list[Bench] = []
-        self._builders = asyncio.Semaphore(2 * len(os.sched_getaffinity(0)))
+        self._builders = asyncio.Semaphore(4 * len(os.sched_getaffinity(0)))
 
     async def take(self, needs: Needs) -> Bench:
         if found := self._reuse(needs):

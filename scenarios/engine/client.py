@@ -5,10 +5,12 @@ import json
 import queue
 import subprocess
 import threading
+from pathlib import Path
 from typing import Any
 
 from ...core import TcplabError
 from ...topologies import priority, sandbox
+from ..jobs import Job
 
 _SILENCE = 900.0  # the first start compiles, which is slow in a virtual machine
 
@@ -37,6 +39,11 @@ class EngineClient:
             for line in lines:
                 self._messages.put(line)
         self._messages.put(b"")
+
+    def start(self, job: Job, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        planned = {key: job["record"][key] for key in ("run", "scenario", "seed")}
+        self.send(**planned, traces=job["traces"], packet_rate=job["packet_rate"], folder=str(folder))
 
     def send(self, **job: Any) -> None:
         assert self._process.stdin

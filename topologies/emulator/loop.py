@@ -24,8 +24,9 @@ from .state import (
     RED,
 )
 
-_LONGEST_SLEEP = 250e-6
-_SHORTEST_SLEEP = 40e-6  # waking costs more than a packet does, so near deliveries share one
+_LONGEST_SLEEP = 400e-6
+# Waking costs more than a packet does, so near deliveries share one, the more so as lanes are added.
+_SLEEP_PER_LANE, _SHORTEST_SLEEP = 4e-6, (20e-6, 120e-6)
 _LATE = 1e-3
 _DONT_WAIT = 0x40
 
@@ -225,4 +226,5 @@ def run(loops: Any, lanes: Any, packets: Any, frames: Any, flights: Any, drops: 
 
         pause = min(flights[0]["due"] - now, _LONGEST_SLEEP) if loop["flying"] else _LONGEST_SLEEP
         if pause > 0:
-            native.sleep(timespec, max(pause, _SHORTEST_SLEEP))
+            least = min(max(loop["lanes_used"] * _SLEEP_PER_LANE, _SHORTEST_SLEEP[0]), _SHORTEST_SLEEP[1])
+            native.sleep(timespec, max(pause, least))
