@@ -1,9 +1,14 @@
 from .campaign import Estimate as Estimate
 from .campaign import estimate as estimate
 from .campaign import run as run
-from .loading import json_schema as json_schema
+from .checkup.finding import Finding as Finding
+from .checkup import doctor as doctor
+from .editors import json_schema as json_schema
 from .loading import load_sweeps as load_sweeps
 from .loading import shipped_names as shipped_names
+from .loading import shipped_scenarios as shipped_scenarios
+from .loading import shipped_text as shipped_text
 from .schema import Scenario as Scenario
+from .shell import open_shell as open_shell
 from .sweep import Plan as Plan
 from .sweep import Sweep as Sweep

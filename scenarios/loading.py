@@ -36,19 +36,33 @@ class Campaign(Strict):
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
 
 
-class ScenarioFile(Variation, Scenario):
-    """A scenario as it is written."""
-
-
-def json_schema() -> dict[str, Any]:
-    """What editors need to complete and check scenario and campaign files."""
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(ScenarioFile | Campaign).json_schema()
+FILE_FIELDS = Scenario.model_fields | Variation.model_fields
+"""The keys of a scenario as it is written."""
 
 
 def shipped_names() -> list[str]:
     return sorted(file.stem for file in SHIPPED.glob("*.yaml"))
+
+
+def shipped_text(name: str) -> str:
+    """The file of a shipped scenario, to start one's own from."""
+    if (plain := name.lower().removesuffix(".yaml")) not in shipped_names():
+        raise InputError(f"no shipped scenario is named '{name}'; {suggest(plain, shipped_names())}")
+    return (SHIPPED / f"{plain}.yaml").read_text(encoding="utf-8")
+
+
+def shipped_scenarios() -> list[dict[str, Any]]:
+    """One row for each: name, kind, runs and description."""
+    rows = []
+    for name in shipped_names():
+        document = read_yaml(SHIPPED / f"{name}.yaml")
+        rows.append({
+            "name": name,
+            "kind": "campaign" if "include" in document.content else "scenario",
+            "runs": sum(sweep.runs for sweep in _unfold(document, depth=0)),
+            "description": " ".join(document.content.get("description", "").split()),
+        })  # fmt: skip
+    return rows
 
 
 def load_sweeps(sources: Source | Iterable[Source]) -> list[Sweep]:
@@ -96,8 +110,8 @@ def _unfold(document: Document, depth: int) -> list[Sweep]:
     if "include" in keys:
         return _unfold_campaign(document, depth)
     for plain, key in keys.items():
-        if plain not in ScenarioFile.model_fields:
-            raise document.error(f"unknown key; {suggest(plain, ScenarioFile.model_fields)}", [key])
+        if plain not in FILE_FIELDS:
+            raise document.error(f"unknown key; {suggest(plain, FILE_FIELDS)}", [key])
     varying = {
         key: value for key, value in document.content.items() if plain_key(key) in Variation.model_fields
     }

@@ -75,7 +75,7 @@ class Recorder:
         waiting = next(jobs, None)
         while waiting or running:
             while waiting and admission.admits(waiting["packet_rate"]) and len(self._scoring) < _MAX_UNSCORED:
-                self._start(engine, waiting)
+                engine.start(waiting, self._drafts / waiting["record"]["run"])
                 admission.add(name := waiting["record"]["run"], waiting["packet_rate"])
                 running[name], waiting = waiting, next(jobs, None)
             message = engine.receive()
@@ -98,19 +98,6 @@ class Recorder:
                     missed.append(job)
             while self._scoring and self._scoring[0].done():
                 yield self._scoring.popleft().result()
-
-    def _start(self, engine: EngineClient, job: Job) -> None:
-        record = job["record"]
-        folder = self._drafts / record["run"]
-        folder.mkdir(parents=True)
-        engine.send(
-            run=record["run"],
-            scenario=record["scenario"],
-            seed=record["seed"],
-            traces=job["traces"],
-            packet_rate=job["packet_rate"],
-            folder=str(folder),
-        )
 
     def _complete(self, record: dict[str, Any]) -> Run:
         run = Run(self._drafts / record["run"], record)

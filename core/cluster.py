@@ -1,0 +1,23 @@
+"""The connection to a Dask scheduler, for every command that takes `--cluster`."""
+
+from typing import Any
+
+from .errors import InputError, TcplabError
+
+try:
+    import distributed
+except ImportError:
+    raise TcplabError("this needs Dask; install it with: pip install 'tcplab[cluster]'") from None
+
+PATIENCE = 15.0
+"""Seconds to wait for a scheduler, or for a worker to turn up."""
+
+
+def open_client(address: Any) -> Any:
+    """A Dask client for an address or a cluster object. Close it, or use it in a `with` block."""
+    try:
+        return distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+    except ValueError as error:
+        raise InputError(f"'{address}' is not an address like tcp://10.0.0.1:8786: {error}") from None
+    except OSError:
+        raise TcplabError(f"no Dask scheduler answers at {address}") from None
