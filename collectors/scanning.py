@@ -18,7 +18,7 @@ from .captures.degradation import Degradation
 from .captures.reader import Progress, Reader, Warn
 from .captures.segments import SEGMENT
 from .flows.calibration import calibrate
-from .flows.cleaning import SIDE, clean
+from .flows.cleaning import SIDE, SIGHTINGS, clean
 from .flows.connections import MEMORY_LIMIT, Chunks, Connections
 from .flows.scoreboard import SEND
 from .flows.storage import Carried, Shelf, grow, join
@@ -139,14 +139,15 @@ class _Analysis:
         self._slice_seconds = slice_seconds
         self._sides, self._flows, self._views, self._meters = map(Carried, (SIDE, FLOW, VIEW, METER))
         self._sends, self._acks = Shelf(SEND, "sends"), Shelf(SEGMENT, "acks")
-        self._histograms = np.zeros((0, 2, capacity.BINS), np.uint16)
+        self._histograms = np.zeros((0, capacity.KINDS, capacity.BINS), np.uint16)
+        self._sightings = np.zeros(SIGHTINGS, np.int64)
         self._pieces: dict[int, list[Array]] = {}
 
     def of(self, chunks: Array, segments: Array) -> Batch | None:
         slots = (2 * chunks["slot"][:, None] + (0, 1)).ravel()
         last = chunks["last"].repeat(2)
         sides = self._sides.take(slots)
-        clean(chunks, segments, sides)
+        clean(chunks, segments, sides, self._sightings)
         self._sides.put(slots, sides, last)
         rows = np.flatnonzero(sides["has_data"])
         if not len(rows):

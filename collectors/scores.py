@@ -4,6 +4,7 @@ import numpy as np
 
 from .records import (
     AT_LEAST,
+    AT_RECEIVER,
     NEW_BYTES,
     RESENT_BYTES,
     ROUND_RTT,
@@ -36,8 +37,12 @@ def five_scores(sums: Array, flow: Record) -> Array:
         return quotient
 
     column = np.moveaxis(sums, -1, 0)
-    dispersion = 1 - ratio(8 * column[WIRE_BYTES], column[SECONDS]) / flow["capacity"]
-    retransmission = ratio(column[RESENT_BYTES], column[NEW_BYTES] + column[RESENT_BYTES])
+    # While a queue fills, the sender outruns the link.
+    dispersion = np.maximum(1 - ratio(8 * column[WIRE_BYTES], column[SECONDS]) / flow["capacity"], 0)
+    # The receiver misses the retransmissions that were lost too: the same share as of the new data.
+    sent = column[NEW_BYTES] + column[RESENT_BYTES]
+    sent = np.where(flow["capture_point"] == AT_RECEIVER, np.maximum(column[NEW_BYTES], column[RESENT_BYTES]), sent)
+    retransmission = ratio(column[RESENT_BYTES], sent)
     rtt = ratio(column[ROUND_RTT], column[ROUND_RTT_SECONDS])
     rtt = np.where(np.isnan(rtt), ratio(column[RTT_SUM], column[RTT_SAMPLES]), rtt)
     rtt = np.where(flow["rtt_known"], np.maximum(rtt / flow["min_rtt"], 1), np.nan)

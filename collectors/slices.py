@@ -238,8 +238,7 @@ def measure(
             piece_count += 1
         slice_count = flow.slices_stop
         if meter.samples > (3 if flow.last else meter.samples_used * 1.25) and flow.ack_packets:
-            flow.capacity, meter.samples_used = capacity.estimate(histograms, flow.slot), meter.samples
+            flow.capacity, meter.samples_used = capacity.estimate(meter, histograms, flow.slot), meter.samples
         if flow.last and meter.samples:
-            for place in range(capacity.BINS):
-                histograms[flow.slot, 0, place] = histograms[flow.slot, 1, place] = 0
+            capacity.forget(meter, histograms, flow.slot)
     return slice_count, piece_count

@@ -7,8 +7,10 @@ from ..captures.segments import COPY, HAS_TIMESTAMP, OPTIONS_CUT, REVERSE, ahead
 from ..records import ACK, RST, SYN, Array, Record
 from .connections import CHUNK_SEGMENTS
 
+SIGHTINGS = 1 << 20  # places in the table of packets that may be captured again much later
+
 _RECENT = 4
-_SPARE_TAPS = 3
+_TRIAL = 64  # packets at a connection's start that show whether it was captured twice
 _COPY_NS = 1_000_000  # a mirror port's copy follows at once
 _BACKWARD_STEP_NS = 50_000_000  # less is disorder between interfaces or processors
 _FORWARD_STEP_NS = 500_000_000
@@ -21,8 +23,8 @@ SIDE = np.dtype(
         ("copies", "i8"),
         ("recent", "i8", _RECENT),  # fingerprints
         ("recent_time", "i8", _RECENT),
-        ("spare_taps", "i4", _SPARE_TAPS),  # places that only see again what another has seen, plus 1
-        ("tap", "i4"),
+        ("twins", "i4"),
+        ("tap", "i4"),  # plus 1
         ("first_tick", "i8"),
         ("first_tick_time", "i8"),
         ("tick", "i8"),
@@ -32,6 +34,7 @@ SIDE = np.dtype(
         ("syn_flags", "i4"),  # 0 until a SYN is seen
         ("mss", "i4"),
         ("scale", "i4"),
+        ("doubled", "?"),
         ("stamped", "?"),
         ("has_data", "?"),
         ("answered", "?"),  # has acknowledged the other's SYN-ACK
@@ -59,47 +62,47 @@ def _fingerprint(segment: Record) -> int:
 
 
 @helper
-def _is_spare(side: Record, tap: int) -> bool:
-    return bool(
-        (side.spare_taps[0] == tap + 1) | (side.spare_taps[1] == tap + 1) | (side.spare_taps[2] == tap + 1)
-    )
+def _sight(sightings: Array, fingerprint: int, connection: int) -> tuple[int, int]:
+    """A packet's place in the table, and its mark there, which is even."""
+    mark = (fingerprint ^ fingerprint >> 31 ^ connection) * 0x2545F4914F6CDD1D
+    return mark >> 40 & len(sightings) - 1, mark & -2
 
 
 @helper
-def _find_spare_taps(segments: Array, begin: int, stop: int, sides: Array, pair: int) -> None:
+def _look_for_copies(segments: Array, chunk: Record, sides: Array, pair: int, sightings: Array) -> None:
     """On a router, `-i any` sees each packet come and go, with a whole queue of others in between."""
-    searches = 32
-    for index in range(begin, stop):
+    stop = min(chunk.stop, chunk.begin + _TRIAL)
+    for index in range(chunk.begin, stop):
         segment = segments[index]
         side = sides[pair + side_of(segment)]
-        if not side.tap:
-            side.tap = segment.tap + 1
-        if side.tap == segment.tap + 1 or _is_spare(side, np.int64(segment.tap)):
-            continue
-        for other in range(begin, stop):
-            twin = segments[other]
-            if twin.tap == segment.tap or side_of(twin) != side_of(segment):
-                continue
-            if _fingerprint(twin) == _fingerprint(segment) and not _is_spare(side, np.int64(twin.tap)):
-                side.spare_taps[2], side.spare_taps[1] = side.spare_taps[1], side.spare_taps[0]
-                side.spare_taps[0] = segments[max(index, other)].tap + 1
-                side.tap = segments[min(index, other)].tap + 1
-                break
-        searches -= 1
-        if not searches:
-            return
+        side.doubled |= side.tap != 0 and side.tap != segment.tap + 1
+        side.tap = segment.tap + 1
+        if stop - chunk.begin >= _TRIAL // 4:
+            place, mark = _sight(sightings, _fingerprint(segment), ~chunk.id)
+            side.twins += sightings[place] == mark  # once only, however long a run of duplicate ACKs is
+            side.doubled |= side.twins >= 6
+            sightings[place] = mark | (sightings[place] & -2 == mark)
 
 
 @helper
-def _is_copy(side: Record, segment: Record) -> bool:
-    if _is_spare(side, np.int64(segment.tap)):
-        return True
+def _is_copy(side: Record, segment: Record, sightings: Array, connection: int) -> bool:
     fingerprint = _fingerprint(segment)
+    side.doubled |= side.tap != 0 and side.tap != segment.tap + 1
+    if side.doubled:
+        place, mark = _sight(sightings, fingerprint, connection)
+        seen = sightings[place] == mark
+        # Without an IP ID a true repetition looks the same, so each packet then has one copy at most.
+        sightings[place] = 0 if seen and not segment.ip_id and 2 * side.copies < 3 * side.packets else mark
+        if seen:
+            return True
     for place in range(_RECENT):
         if side.recent[place] == fingerprint and abs(segment.time - side.recent_time[place]) <= _COPY_NS:
             # Without an IP ID, true duplicate ACKs look alike too.
             return bool(
-                segment.ip_id or segment.length or segment.flags & SYN or 4 * side.copies > side.packets
+                segment.ip_id
+                or segment.length
+                or segment.flags & SYN
+                or (4 * side.copies > side.packets and not side.doubled)
             )
     place = side.packets & _RECENT - 1
     side.recent[place], side.recent_time[place] = fingerprint, segment.time
@@ -145,20 +148,20 @@ def _note_handshake(segment: Record, side: Record, other: Record) -> None:
 
 
 @kernel
-def clean(chunks: Array, segments: Array, sides: Array) -> None:
+def clean(chunks: Array, segments: Array, sides: Array, sightings: Array) -> None:
     """Mark copies, and make times count from the connection's start without ever falling."""
     for row in range(len(chunks)):
         begin, stop, pair = chunks[row].begin, chunks[row].stop, 2 * row
         both = sides[pair]
         if not both.packets + sides[pair + 1].packets:
             both.origin = both.offset = segments[begin].time
-            _find_spare_taps(segments, begin, min(stop, begin + CHUNK_SEGMENTS), sides, pair)
+            _look_for_copies(segments, chunks[row], sides, pair, sightings)
         for index in range(begin, stop):
             segment = segments[index]
             direction = side_of(segment)
             side = sides[pair + direction]
             side.payload += segment.length
-            if _is_copy(side, segment):
+            if _is_copy(side, segment, sightings, chunks[row].id):
                 segment.flags |= COPY
                 side.copies += 1
                 continue

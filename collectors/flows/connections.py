@@ -19,7 +19,7 @@ MEMORY_LIMIT = 500_000_000
 _BATCH_SEGMENTS = 1 << 16
 _BATCH_CHUNKS = 1 << 13
 _BLOCK = 4  # segments wait in linked blocks of this size
-_SLOT_BYTES = 9000  # what the later stages keep for a connection of several chunks
+_SLOT_BYTES = 13_000  # what the later stages keep for a connection of several chunks
 _LINGER_NS = 10 * 10**9  # a closed connection waits this long for stragglers
 _BUCKET_BITS = 19
 
