@@ -1,0 +1,2 @@
+from .packets.study import study_packets as study_packets
+from .senders import compare_senders as compare_senders

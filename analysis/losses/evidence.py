@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache
+from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from ...collectors.qos.segments import sent_segments
 from ...collectors.records import Array, Record
+from ...core import InputError
 from ..models import Model, feature_matrix, load_model
 from .features import loss_features
 
@@ -55,9 +57,19 @@ def judge_losses(segments: Array, flow: Record, model: Model | None = None) -> L
     time = segments["sent"][segments["lost"]]
     if not len(time):
         return LossEvidence(time, time)
-    model = model or _shipped_model()
+    model = loss_model(model)
     chances = model.predict_proba(feature_matrix(model, loss_features(segments, flow)))
     return LossEvidence(time, chances[:, model.classes.index(RANDOM)])
+
+
+def loss_model(given: Model | str | PathLike[str] | None = None) -> Model:
+    """The shipped model, or else `given` once it is clear that it judges losses."""
+    if given is None:
+        return _shipped_model()
+    model, file = (given, None) if isinstance(given, Model) else (load_model(given), given)
+    if set(model.classes) != {RANDOM, CONGESTION}:
+        raise InputError("this model does not judge losses; 'tcplab losses --train' writes one that does", file)
+    return model
 
 
 @cache

@@ -27,7 +27,7 @@ def loss_features(segments: Array, flow: Record) -> dict[str, Array]:
             | _rate_features(lost, rounds, flow)
         )
     columns = {name: np.broadcast_to(values, lost.shape) for name, values in features.items()}
-    return {name: np.where(np.isfinite(values), values, np.nan) for name, values in columns.items()}
+    return {f"feature_{name}": np.where(np.isfinite(values), values, np.nan) for name, values in columns.items()}
 
 
 class _Rounds:

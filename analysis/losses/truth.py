@@ -38,7 +38,7 @@ def labelled_losses(run: Run) -> Iterator[pd.DataFrame]:
                     "reason": drop_reasons(segments[segments["lost"]], flow, drops[drops["flow"] == name]),
                     "wtcp_deviation": deviation,
                     "biaz": biaz,
-                    **{f"feature_{key}": values.astype(np.float32) for key, values in features.items()},
+                    **{key: values.astype(np.float32) for key, values in features.items()},
                 }
             )
 

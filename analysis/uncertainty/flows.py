@@ -18,7 +18,8 @@ from ...collectors.results import Flow, read_capture
 from ...core import InputError
 from ...core.targets import Target
 from ...labeling.runs import Run, open_run, open_runs
-from ..losses.evidence import CONGESTION, RANDOM, judge_losses
+from ..losses.evidence import LossEvidence, judge_losses
+from ..models import Model
 from .monitor import ANY_LOSS, Caution, Judgement, belief_to_dict, read_targets
 from .wording import STATISTICS, SUMMARISED
 
@@ -55,50 +56,34 @@ class FlowQos:
             if len((measures := self.measures.between(start, end)).loss.time):
                 yield replace(self, measures=measures, start=start, end=min(end, self.end))
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        ends = {"sender": self.flow.sender, "receiver": self.flow.receiver}
+        return {"file": self.file, "flow": self.name, **ends}
+
+    @property
+    def judgements(self) -> list[Judgement]:
+        return [Judgement(target, self.measures, self.caution) for target in self.targets]
+
     def to_dict(self) -> dict[str, Any]:
+        """The object that `tcplab qos --format jsonl` prints."""
         measures = self.measures
-        return self._identity() | {
+        return self.identity | {
             "start": self.start,
             "end": self.end,
             "loss": belief_to_dict(Judgement(ANY_LOSS, measures, self.caution).belief),
             **{name: _summary(getattr(measures, name)) for name in SUMMARISED},
             "one_way": bool(len(measures.delay.time)),
             "clocks_agree": measures.clocks_agree,
-            "targets": [Judgement(target, measures, self.caution).to_dict() for target in self.targets],
+            "targets": [judgement.to_dict() for judgement in self.judgements],
         }
 
-    def losses(self) -> Iterator[dict[str, Any]]:
-        """Each lost segment with its cause: by the model, and by both rules where arrivals were captured."""
-        record = self.flow.record
-        # The model has learned from single captures, so it is not shown what only a pair of them gives.
-        alone = sent_segments(self.flow.packets, record)
-        if len(alone) == len(self.segments):
-            alone["lost"] = self.segments["lost"]
-        evidence = judge_losses(alone, record)
-        lost, identity = self.segments[self.segments["lost"]], self._identity()
-        for segment, chance, deviation, biaz in zip(
-            lost, evidence.chance_random, *apply_rules(self.segments), strict=True
-        ):
-            yield identity | {
-                "time": float(segment["sent"]),
-                "seq": int(segment["seq"]) + 1,  # as Wireshark counts
-                "cause": _cause(chance > 0.5),
-                "chance_random": float(chance),
-                "wtcp": None if math.isnan(deviation) else _cause(deviation < WTCP_K),
-                "biaz": None if math.isnan(biaz) else _cause(biaz),
-            }
-
-    def _identity(self) -> dict[str, Any]:
-        return {
-            "file": self.file,
-            "flow": self.name,
-            "sender": self.flow.sender,
-            "receiver": self.flow.receiver,
-        }
-
-
-def _cause(is_random: object) -> str:
-    return RANDOM if is_random else CONGESTION
+    def loss_evidence(self, model: Model | None = None) -> LossEvidence:
+        """The cause of each of the whole flow's losses."""
+        # The model has learned from single captures, so it is not shown the arrivals that a pair gives.
+        alone = sent_segments(self.flow.packets, self.flow.record)
+        alone["lost"] = self.segments["lost"]
+        return judge_losses(alone, self.flow.record, model)
 
 
 def _summary(series: Series) -> dict[str, float] | None:

@@ -1,3 +1,5 @@
+"""`tcplab qos`: measure the quality of service, and say what the measurements prove."""
+
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -13,10 +15,9 @@ if TYPE_CHECKING:
 
 EXAMPLES = """\b
 Examples:
-  tcplab qos call.pcap --target "loss under 1%" --target "RTT over 100 ms for under 5% of packets"
+  tcplab qos slow.pcap --target "loss under 1%" --target "RTT over 100 ms for under 5% of packets"
   tcplab qos sender.pcap --receiver receiver.pcap --plot qos.png    one-way delay and jitter
   tcplab qos results                                                every run, against its scenario's targets
-  tcplab qos wifi.pcap --losses                                     random or congestion, for each loss
   tcplab qos --failures 1 --trials 6                                what bare counts can prove
 """
 
@@ -36,7 +37,6 @@ def command(
     ] = None,
     window: Annotated[str | None, typer.Option(help="Judge each window of this length, like '10 s'.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw bounds and jitter to a .png, .svg or .pdf.")] = None,
-    losses: Annotated[bool, typer.Option("--losses", help="List each loss with its likely cause.")] = False,
     failures: Annotated[int | None, typer.Option(help="With --trials: counts in place of a capture.")] = None,
     trials: Annotated[int | None, typer.Option(help="The number of independent trials.")] = None,
     prior_strength: Annotated[float, typer.Option(help="Higher is more cautious; 1 is Clopper-Pearson.")] = 2,
@@ -55,22 +55,40 @@ def command(
             raise InputError("give a capture or a run, or counts with --failures and --trials")
         if receiver and len(sources) > 1:
             raise InputError("--receiver is the other end of one capture, but several were given")
-        if losses and (window or target):
-            raise InputError("--losses lists single losses, so it takes neither --window nor --target")
+        from ...analysis.uncertainty.bursts import UNSEEN_BURST
         from ...analysis.uncertainty.flows import monitor_qos
-        from ...analysis.uncertainty.monitor import UNSEEN_BURST, Caution
+        from ...analysis.uncertainty.monitor import Caution
 
         caution = Caution(prior_strength, _level(level), UNSEEN_BURST if burst is None else burst)
         found = (
             monitor_qos(path, target or (), receiver=receiver, caution=caution, warn=note) for path in sources
         )
-        _report(chain.from_iterable(found), _seconds(window) if window else None, plot, losses, format)
+        _report(chain.from_iterable(found), _seconds(window) if window else None, plot, format)
     elif failures is None or trials is None:
         raise InputError("--failures and --trials go together")
-    elif sources or receiver or window or plot or losses:
-        raise InputError("counts take no capture, and none of --receiver, --window, --plot and --losses")
+    elif sources or receiver or window or plot:
+        raise InputError("counts take no capture, and none of --receiver, --window and --plot")
     else:
         _report_counts(failures, trials, prior_strength, _level(level), burst, target or [], format)
+
+
+def print_targets(dataset: Path, format: Format) -> None:
+    """After a campaign: the verdicts on its scenarios' targets. They never mix with rows for a program."""
+    from ...analysis.uncertainty.runs import judge_runs
+
+    if not (rows := judge_runs(dataset)):
+        return
+    if format is Format.TABLE:
+        print()
+        print_rows(rows, format)
+    for row in rows if format is not Format.TABLE else ():
+        place = " ".join(filter(None, (row["scenario"], row["case"], row["flow"])))
+        counts = ", ".join(f"{row[key]:,} {key}" for key in ("met", "violated", "undecided") if row[key])
+        note(f"{place}: {row['target']}: {counts}")
+    if all(row["flow"] for row in rows):
+        note(f"'tcplab qos {dataset}' gives the evidence for each verdict")
+    else:
+        note("targets are judged on the TCP data in the sender's capture, which some of these runs lack")
 
 
 def _level(text: str) -> float:
@@ -116,7 +134,7 @@ def _report_counts(
 
 
 def _report(
-    flows: Iterator["FlowQos"], window: float | None, plot: Path | None, losses: bool, format: Format
+    flows: Iterator["FlowQos"], window: float | None, plot: Path | None, format: Format
 ) -> None:
     from ...analysis.uncertainty.wording import flat_rows
 
@@ -132,12 +150,6 @@ def _report(
         save_figure(draw_qos(drawn), plot)
         note(f"wrote {plot}" + (f", with the first {MAX_FLOWS} flows" if len(drawn) > MAX_FLOWS else ""))
         flows = chain(drawn, flows)
-    if losses:
-        name = ["flow"] if first[0].name else ["sender", "receiver"]
-        columns = ["file", *name, "time", "seq", "cause", "chance_random", "wtcp", "biaz"]
-        rows = (row for flow in flows for row in flow.losses())
-        print_rows(rows, format, columns if format is Format.TABLE else None)
-        return
     shown = islice(flows, _FLOWS_IN_TABLE) if format is Format.TABLE else flows
     parts = (part for flow in shown for part in (flow.windows(window) if window is not None else [flow]))
     if format is Format.JSONL:

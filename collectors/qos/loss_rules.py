@@ -13,7 +13,7 @@ from ..records import Array
 
 WTCP_K = 2.0
 LEAST_DEVIATION = 0.05
-"""Of the mean gap. Behind a steady bottleneck the gaps hardly differ, and any error would look like congestion."""
+"""Of the mean gap. Behind a steady link the gaps hardly differ, and any error would look like congestion."""
 _MAD_TO_SIGMA = 1.4826
 
 
@@ -26,7 +26,7 @@ class Spacing(NamedTuple):
 
     @classmethod
     def of(cls, gaps: Array) -> "Spacing":
-        """Medians and a low quantile, since a sender's pauses and a clock's errors are no part of the spacing."""
+        """By quantiles, since a sender's pauses and a clock's errors are no part of the spacing."""
         if not len(gaps):
             return cls(np.nan, np.nan, np.nan)
         least, mean = np.quantile(gaps, (0.05, 0.5))
@@ -40,7 +40,7 @@ def wtcp_deviation(gap: ArrayLike, missing: ArrayLike, spacing: Spacing) -> Arra
 
 
 def biaz_says_random(gap: ArrayLike, missing: ArrayLike, spacing: Spacing) -> Array:
-    expected = np.add(missing, 1) * spacing.least
+    gap, expected = np.asarray(gap), np.add(missing, 1) * spacing.least
     return np.asarray((expected <= gap) & (gap < expected + spacing.least))
 
 

@@ -132,7 +132,7 @@ def _acknowledged_at(seq: Array, acks: Array) -> Array:
 
 
 def _reported_twice(segments: Array, following: Array, acks: Array) -> Array:
-    """The copies that were sent again in vain, as the receiver's D-SACKs tell: the last but one of each byte."""
+    """The copies that were repeated in vain, as D-SACKs tell: the last but one of each byte."""
     reports = acks[acks["flags"] & DSACK != 0]
     begins, stops = (np.sort(reports["ack"] + reports[edge]) for edge in ("sack_begin", "sack_stop"))
     covering = np.searchsorted(begins, segments["seq"], "right") - np.searchsorted(
@@ -160,7 +160,7 @@ def _with_upstream_losses(segments: Array, is_first: Array) -> Array:
 
 
 def _match(sent_mark: Array, sent: Array, seen_mark: Array, seen: Array) -> Array:
-    """For each arrival of a marked byte, the index of the copy that it was, or -1. Both are sorted by mark."""
+    """For each arrival of a marked byte, the index of its copy, or -1. Both are sorted by mark."""
     first = np.searchsorted(sent_mark, seen_mark)
     copies = np.searchsorted(sent_mark, seen_mark, side="right") - first
     rank = np.arange(len(seen_mark)) - np.searchsorted(seen_mark, seen_mark)

@@ -1,0 +1,140 @@
+"""Learn the cause of a loss from lab runs, and score it on held-out runs beside the two rules."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from ...collectors.records import Array
+from ...core import InputError
+from ...labeling.fidelity import fault
+from ...labeling.runs import open_runs
+from ..classifiers.folds import deal_folds
+from ..models import feature_matrix
+from .boosted import BoostedTrees
+from .evidence import CONGESTION, RANDOM
+from .truth import NOT_DROPPED, labelled_losses
+
+FOLDS = 5
+CAUSES = {"queue": CONGESTION, "early": CONGESTION, "policer": CONGESTION, "random": RANDOM}
+"""By the emulator's reason. A policer, like a queue, drops because too much was sent."""
+K_CANDIDATES = np.geomspace(0.25, 32, 15)
+_MOST_OF_A_FLOW = 100
+"""Losses learned from. One overshoot may lose thousands of packets, which would drown the other flows."""
+
+
+@dataclass(frozen=True)
+class LossTraining:
+    model: BoostedTrees
+    """Trained on all runs."""
+    scores: list[dict[str, Any]]
+    """From held-out runs: a row for each method and each group of losses."""
+    wtcp_k: float
+    """The best K for all runs."""
+    runs: int
+    unmatched: int
+    """Losses that a capture suggested but that no link logged. They have no truth, and are left out."""
+
+
+def train_losses(
+    datasets: str | PathLike[str] | Iterable[str | PathLike[str]],
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> LossTraining:
+    """Train on the captures in folders that `tcplab run` wrote. `progress` counts the runs that were read."""
+    folders = [datasets] if isinstance(datasets, str | PathLike) else list(datasets)
+    runs = {run.name: run for folder in folders for run in open_runs(folder) if not fault(run.record)}
+    tables: list[pd.DataFrame] = []
+    for done, run in enumerate(runs.values(), 1):
+        tables += labelled_losses(run)
+        if progress:
+            progress(done, len(runs))
+    names = ", ".join(map(fspath, folders))
+    if not tables:
+        raise InputError("no capture here shows a loss; record some with 'tcplab run loss-causes'", names)
+    return learn(pd.concat(tables, ignore_index=True), seed, names)
+
+
+def learn(losses: pd.DataFrame, seed: int = 0, name: str | None = None) -> LossTraining:
+    """The same from the rows of `labelled_losses`."""
+    unmatched = int((losses["reason"] == NOT_DROPPED).sum())
+    losses = losses.assign(cause=losses["reason"].map(CAUSES)).dropna(subset="cause").reset_index(drop=True)
+    for cause in (RANDOM, CONGESTION):
+        if (found := losses.loc[losses["cause"] == cause, "run"].nunique()) < FOLDS:
+            raise InputError(f"learning needs {cause} losses in at least {FOLDS} runs, not {found}", name)
+    folds = deal_folds(losses["cause"].to_numpy(str), losses["run"].to_numpy(str), FOLDS, seed)
+    chance, k = np.zeros(len(losses)), np.zeros(len(losses))
+    for fold in range(FOLDS):
+        known, hidden = losses[folds != fold], folds == fold
+        model = _fit(known, seed)
+        chance[hidden] = model.predict_proba(feature_matrix(model, losses[hidden]))[:, 1]
+        k[hidden] = best_k(known)
+    scores = _scores(losses.assign(chance=chance, k=k))
+    runs = int(losses["run"].nunique())
+    model = replace(_fit(losses, seed), metadata={"runs": runs, "seed": seed, "held_out": scores})
+    return LossTraining(model, scores, best_k(losses), runs, unmatched)
+
+
+def _fit(losses: pd.DataFrame, seed: int) -> BoostedTrees:
+    shuffled = losses.sample(frac=1, random_state=seed)
+    kept = shuffled.groupby(["run", "point", "flow", "cause"]).head(_MOST_OF_A_FLOW)
+    features = [name for name in kept if str(name).startswith("feature_") and kept[name].notna().any()]
+    booster = HistGradientBoostingClassifier(
+        max_iter=150,
+        learning_rate=0.12,
+        min_samples_leaf=min(100, 1 + len(kept) // 50),
+        l2_regularization=5.0,
+        max_features=0.3,
+        max_bins=63,
+        early_stopping=False,
+        class_weight="balanced",
+        random_state=seed,
+    )
+    return BoostedTrees.from_sklearn(booster.fit(kept[features].to_numpy(), kept["cause"]), features)
+
+
+def best_k(losses: pd.DataFrame) -> float:
+    """The K with which WTCP's rule has the highest mean of the two recalls."""
+    timed = losses.dropna(subset="wtcp_deviation")
+    deviation, is_random = timed["wtcp_deviation"].to_numpy(), (timed["cause"] == RANDOM).to_numpy()
+    if is_random.all() or not is_random.any():
+        return float("nan")
+    merit = [(deviation[is_random] < k).mean() + (deviation[~is_random] >= k).mean() for k in K_CANDIDATES]
+    return float(K_CANDIDATES[np.argmax(merit)])
+
+
+def _scores(losses: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rules need arrival times, so the three methods meet on the receiver's captures."""
+    rows = []
+    traffic = {"all": losses, "alone": losses[~losses["cross_traffic"]], "cross": losses[losses["cross_traffic"]]}
+    for name, group in traffic.items():
+        sender, timed = group[group["point"] == "sender"], group.dropna(subset="wtcp_deviation")
+        receiver, timed = (part[part["point"] == "receiver"] for part in (group, timed))
+        answers = (
+            ("model", "sender", sender, sender["chance"], sender["chance"] > 0.5),
+            ("model", "receiver", receiver, receiver["chance"], receiver["chance"] > 0.5),
+            ("wtcp", "receiver", timed, -timed["wtcp_deviation"], timed["wtcp_deviation"] < timed["k"]),
+            ("biaz", "receiver", timed, timed["biaz"], timed["biaz"] > 0),
+        )
+        for method, point, part, rank, says_random in answers:
+            if part["cause"].nunique() == 2:
+                found = _score((part["cause"] == RANDOM).to_numpy(), rank.to_numpy(), says_random.to_numpy())
+                rows.append({"traffic": name, "method": method, "capture": point} | found)
+    return rows
+
+
+def _score(is_random: Array, rank: Array, says_random: Array) -> dict[str, Any]:
+    recalls = float(says_random[is_random].mean()), float(1 - says_random[~is_random].mean())
+    return {
+        "random": int(is_random.sum()),
+        "congestion": int((~is_random).sum()),
+        "auc": float(roc_auc_score(is_random, rank)),
+        "random_recall": recalls[0],
+        "congestion_recall": recalls[1],
+        "balanced_accuracy": sum(recalls) / 2,
+    }
