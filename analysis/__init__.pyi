@@ -21,3 +21,4 @@ from .phases.follow import follow as follow
 from .phases.scoring import score_phases as score_phases
 from .phases.timelines import find_phases as find_phases
 from .phases.traces import Trace as Trace
+from .diagnosis.run import diagnose as diagnose

@@ -1,0 +1,1 @@
+"""The studies of the packet encoder's paper, repeated on a recorded dataset."""
