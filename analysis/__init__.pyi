@@ -22,3 +22,6 @@ from .phases.scoring import score_phases as score_phases
 from .phases.timelines import find_phases as find_phases
 from .phases.traces import Trace as Trace
 from .diagnosis.run import diagnose as diagnose
+from .runplots import draw_run as draw_run
+from .runplots import draw_sweep as draw_sweep
+from .runplots import plot as plot
