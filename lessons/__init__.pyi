@@ -1,0 +1,14 @@
+from .catalogue import Lesson as Lesson
+from .catalogue import find_lesson as find_lesson
+from .catalogue import list_lessons as list_lessons
+from .catalogue import start as start
+from .keys import AnswerKey as AnswerKey
+from .keys import Checked as Checked
+from .keys import answer_key as answer_key
+from .keys import check as check
+from .mystery.grading import Grading as Grading
+from .mystery.grading import grade as grade
+from .mystery.making import Mystery as Mystery
+from .mystery.making import make_mystery as make_mystery
+from .recordings import record as record
+from .recordings import replay as replay
