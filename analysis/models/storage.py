@@ -20,6 +20,7 @@ MAX_BYTES = 2_000_000_000
 
 # Each kind's module, relative to this package, and its class. Only the kind that a file names is imported.
 KINDS = {
+    "committee": ("..diagnosis.committee", "Committee"),
     "trees": (".trees", "TreeEnsemble"),
     "packets": ("..packets.model", "PacketModel"),
     "boosted": ("..losses.boosted", "BoostedTrees"),

@@ -43,6 +43,24 @@ _SHARES = {
         "acks_much_faster": "much_faster",
         "acks_even": "even_bytes",
     },
+    "stamped_bytes": {
+        "arrivals_even": "stamp_even",
+        "arrivals_early": "stamp_early",
+        "arrivals_off": "stamp_off",
+        "arrivals_error": "stamp_error",
+        "arrivals_blur": "stamp_blur",
+    },
+    "queued_spaced_bytes": {
+        "queued_acks_even": "queued_even_bytes",
+        "queued_acks_on_pace": "queued_on_pace",
+        "queued_acks_faster": "queued_faster",
+    },
+    "queued_span_seconds": {"queued_span_jump": "queued_span_jump_s"},
+    "queued_stamped_bytes": {
+        "queued_arrivals_even": "queued_stamp_even",
+        "queued_arrivals_early": "queued_stamp_early",
+        "queued_arrivals_error": "queued_stamp_error",
+    },
     "wait_seconds": {"ack_waits": "long_wait", "rtt_noise": "rtt_change"},
     "span_seconds": {
         "span_jump": "span_jump_s",
@@ -64,6 +82,7 @@ _SHARES = {
     "rounds": {"events_per_round": "events"},
     "event_pairs": {
         "event_rate_jump": "event_rate_jump",
+        "event_rate_drift": "event_rate_drift",
         "event_gap_jump": "event_gap_jump",
         "event_flight_jump": "event_flight_jump",
     },
@@ -145,7 +164,9 @@ def _against_path(sums: Columns, path: Paths) -> Columns:
     window = sums["window_s"] / sums["seconds"]
     own, others = (sums[name] / sums["seconds"] / path.capacity for name in ("sent_bytes", "other_bytes"))
     return {
-        "flight_segments": np.log1p(sums["round_peak_s"] / sums["round_seconds"] / path.mss),
+        "flight_segments": np.log1p(np.minimum(sums["round_peak_s"] / sums["round_seconds"] / path.mss, 400)),
+        "rounds": np.log1p(np.minimum(sums["rounds"], 30)),
+        "segments_per_ack": np.log1p(np.minimum(sums["round_bytes"] / sums["acks"] / path.mss, 8)),
         "rate_to_best": rate / path.best_rate,
         "rate_to_best_span": np.where(path.best_span_rate > 0, rate / path.best_span_rate, np.nan),
         "best_to_capacity": path.held_rate / path.capacity,

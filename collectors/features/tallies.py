@@ -56,6 +56,13 @@ ADDITIVE = (
     "span_jump_s",
     "span_even_s",
     "span_near_best_s",
+    # The same by the timestamps in the ACKs, in bytes.
+    "stamped_bytes",
+    "stamp_even",  # within a tick of the recent mean
+    "stamp_early",
+    "stamp_off",  # times the distance from it, as a share
+    "stamp_error",  # the same in ticks
+    "stamp_blur",  # times the share that one tick is
     # The receiver's window.
     "window_updates",
     "edge_held",  # ACKs that take new data without opening the window
@@ -79,6 +86,7 @@ ADDITIVE = (
     "event_rtt",  # the RTT just before
     "event_pairs",
     "event_rate_jump",  # how the goodput between two events differs from that between the two before
+    "event_rate_drift",  # and from that since the first event
     "event_gap_jump",
     "event_flight_jump",
 )
@@ -108,6 +116,7 @@ MEMORY = np.dtype(
             *("round_trough", "round_use", "round_filled", "round_dry", "round_lossy"),
             *("round_low_rtt", "round_high_rtt", "last_rate", "last_peak", "record"),
             *("span_start", "span_delivered", "span_rate"),
+            *("stamp", "stamp_bytes", "mean_ticks", "mean_bytes", "first_event_time", "first_event_ack"),
             *(
                 "burst_bytes",
                 "burst_start",

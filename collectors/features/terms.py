@@ -8,6 +8,11 @@ from ..records import Array
 
 Columns = dict[str, Array]
 
+_SPACING = (
+    *("spaced_bytes", "even_bytes", "on_pace", "faster", "span_seconds", "span_jump_s"),
+    *("stamped_bytes", "stamp_even", "stamp_early", "stamp_error"),
+)
+
 
 class Paths(NamedTuple):
     """The facts of flows' paths. Rates are payload bytes a second."""
@@ -54,7 +59,7 @@ def path_terms(tally: Columns, path: Paths) -> Columns:
         "judged": 1.0,
         "queue_share": queue / rtt,
         "queue_place": queue / np.maximum(path.top_rtt - path.base_rtt, noise),
-        "queue_segments": np.log1p(queue * path.capacity / path.mss),
+        "queue_segments": np.log1p(np.minimum(queue * path.held_rate / path.mss, 100)),
         "queued": queued,
         "deeply_queued": queued & (queue > 0.2 * path.base_rtt),
         "rtt_spread": 1 - rtt * tally["timed_seconds"] / tally["high_rtt_s"],
@@ -79,4 +84,7 @@ def path_terms(tally: Columns, path: Paths) -> Columns:
         "log_rate_peak": log_rate * log_peak,
         "log_rate_rtt": log_rate * log_rtt,
     }
-    return {name: np.where(usable, tally["round_seconds"] * value, 0.0) for name, value in values.items()}
+    terms = {name: np.where(usable, tally["round_seconds"] * value, 0.0) for name, value in values.items()}
+    # Only while a queue stands does uneven spacing prove that others' packets are in it.
+    standing = usable & queued
+    return terms | {f"queued_{name}": tally[name] * standing for name in _SPACING}

@@ -1,15 +1,19 @@
 """Running totals over the slices of some flows, from which any stretch gets its features in constant time."""
 
+from functools import cache
+
 import numpy as np
 
 from ...core import SCORES
 from ..records import (
+    FLOW,
     NEW_BYTES,
     RESENT_BYTES,
     RTT_SAMPLES,
     RTT_SUM,
     SECONDS,
     SEGMENTS,
+    SLICE,
     SUMS,
     WINDOW_FULL_SECONDS,
     WINDOW_SECONDS,
@@ -99,3 +103,12 @@ def _forget_lingering(sums: Array, tally: Columns, lingering: Array) -> None:
     for column in (tally["seconds"], tally["idle"], tally["starved"], sums[SECONDS], sums[WINDOW_SECONDS]):
         column[at] = np.maximum(column[at] - seconds, 0)
     sums[WINDOW_FULL_SECONDS, at] = np.minimum(sums[WINDOW_FULL_SECONDS, at], sums[WINDOW_SECONDS, at])
+
+
+@cache
+def column_names() -> tuple[str, ...]:
+    """The scores and features that every stretch gets."""
+    tallies = np.zeros((1, len(ADDITIVE) + len(RUNNING)))
+    with np.errstate(all="ignore"):
+        blank = Timeline(np.zeros(1, FLOW), np.array([1]), np.zeros(1, SLICE), tallies)
+    return tuple(blank.columns(np.array([0]), np.array([1])))

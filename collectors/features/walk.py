@@ -6,6 +6,7 @@
 import numpy as np
 
 from ...core.compiled import helper, kernel
+from ..captures.segments import ahead_of
 from ..records import (
     ACK,
     DATA,
@@ -126,8 +127,12 @@ def _congestion_event(now: Record, past: Record, time: float) -> None:
     if past.events >= 2:
         now.event_pairs += 1
         now.event_rate_jump += _jump(rate, past.event_rate)
+        usual = (past.event_ack - past.first_event_ack) / max(past.event_time - past.first_event_time, 1e-9)
+        now.event_rate_drift += _jump(rate, usual)
         now.event_gap_jump += _jump(gap, past.event_gap)
         now.event_flight_jump += _jump(past.outstanding, past.event_flight)
+    elif past.events == 0:
+        past.first_event_time, past.first_event_ack = time, past.delivered
     past.events += 1
     past.event_time, past.event_ack, past.event_rate = time, past.delivered, rate
     past.event_gap, past.event_flight = gap, past.outstanding
@@ -221,6 +226,34 @@ def _end_span(now: Record, past: Record, gap: float, mss: float) -> None:
 
 
 @helper
+def _stamp(now: Record, past: Record, packet: Record, mss: float) -> None:
+    """The timestamps in ACKs show when data arrived, whatever the way back does to the ACKs themselves.
+
+    Each run of ACKs is held against the recent mean, in ticks of the receiver's clock and give or take one.
+    """
+    ticks, size = ahead_of(packet.tsval, np.int64(past.stamp)), past.stamp_bytes + packet.length
+    expected = size * past.mean_ticks / max(past.mean_bytes, 1.0)
+    if past.ack_rate < 0 or ticks < 0 or not past.stamp:
+        past.stamp, past.stamp_bytes = packet.tsval, 0.0
+        return
+    if expected < 1.5 and ticks < 3:
+        past.stamp_bytes = size
+        return
+    past.stamp, past.stamp_bytes = packet.tsval, 0.0
+    if past.mean_bytes > 8 * mss and expected > 0:
+        off = (abs(ticks - expected) - 1) / expected
+        now.stamped_bytes += size
+        now.stamp_even += size * (off < 0.03)
+        now.stamp_early += size * (off > 0.1 and ticks < expected)
+        now.stamp_off += size * min(max(off, 0.0), 1.0)
+        now.stamp_error += size * min(abs(ticks - expected), 3.0)
+        now.stamp_blur += size / max(expected, 1.0)
+    # One long gap must not spoil the mean for the runs after it.
+    past.mean_ticks = 0.9 * past.mean_ticks + (min(ticks, 3 * expected + 3) if past.mean_ticks else ticks)
+    past.mean_bytes = 0.9 * past.mean_bytes + size
+
+
+@helper
 def _time_round_trip(now: Record, past: Record, rtt: float, gap: float) -> None:
     if past.ack_rate >= 0:
         now.rtt_change += min(abs(rtt - past.rtt), 4 * max(gap, past.ack_gap))
@@ -255,6 +288,8 @@ def _acknowledgement(now: Record, past: Record, packet: Record, mss: float) -> N
         now.answer_delay += (past.answer_time - past.ack_time) / max(gap, 1e-7)
     if packet.rtt > 0:
         _time_round_trip(now, past, packet.rtt, gap)
+    if packet.tsval:
+        _stamp(now, past, packet, mss)
     _end_span(now, past, gap, mss)
     _space(now, past, packet.length, gap)
     past.ack_gap += 0.06 * (min(gap, past.rtt) - past.ack_gap)

@@ -1,0 +1,10 @@
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .model import shipped_model as shipped_model
+from .model import with_ranges as with_ranges
+from .page import check_page_path as check_page_path
+from .page import write_html as write_html
+from .results import Diagnosis as Diagnosis
+from .results import FlowDiagnosis as FlowDiagnosis
+from .results import Verdict as Verdict
+from .run import diagnose as diagnose

@@ -1,0 +1,1 @@
+"""Training the diagnoser's own model from recorded runs and their captures."""
