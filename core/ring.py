@@ -1,6 +1,8 @@
 """A packet socket with a receive ring (TPACKET_V2): frames and their arrival times without system calls."""
 
+import ctypes
 import mmap
+import os
 import socket
 import struct
 
@@ -14,6 +16,7 @@ _SLOT_HEADER = 80
 _SOL_PACKET, _RX_RING, _STATISTICS, _VERSION, _QDISC_BYPASS = 263, 5, 6, 10, 20
 _TPACKET_V2 = 1
 _ALL_PROTOCOLS = 3
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
 class Ring:
@@ -27,9 +30,10 @@ class Ring:
         self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
         self.socket.setsockopt(_SOL_PACKET, _VERSION, _TPACKET_V2)
         self.socket.setsockopt(_SOL_PACKET, _QDISC_BYPASS, 1)
-        self.socket.setsockopt(
-            _SOL_PACKET, _RX_RING, struct.pack("4I", block, size // block, self.slot_size, slots)
-        )
+        # This waits for tens of milliseconds, and Python's own setsockopt would keep all threads waiting.
+        request = struct.pack("4I", block, size // block, self.slot_size, slots)
+        if _libc.setsockopt(self.socket.fileno(), _SOL_PACKET, _RX_RING, request, len(request)):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         self.socket.bind((interface, _ALL_PROTOCOLS))
         self._memory = mmap.mmap(self.socket.fileno(), size)
         self.address: int = np.frombuffer(self._memory, np.uint8).ctypes.data

@@ -75,12 +75,12 @@ class Evidence:
             utilisation = np.maximum(used, utilisation)
         return utilisation, share
 
-    def policed(self, at: Indices) -> NDArray[np.bool_]:
-        """Whether a policer took most of the last few packets that this flow lost."""
+    def policed(self, since: float, at: Indices) -> NDArray[np.bool_]:
+        """Whether a policer took most of the last few packets that this flow has lost `since` then."""
         totals = np.concatenate(([0], np.cumsum(self._drops["reason"] == DropReason.POLICER)))
         lost = np.searchsorted(self._drops["time"], self.time[at])
-        earlier = np.maximum(lost - 5, 0)
-        return np.asarray(2 * (totals[lost] - totals[earlier]) > lost - earlier)
+        earlier = np.clip(lost - 5, np.searchsorted(self._drops["time"], since), None)
+        return np.asarray((lost > earlier) & (2 * (totals[lost] - totals[earlier]) > lost - earlier))
 
     def summary(self, start: float, end: float) -> dict[str, float]:
         """The figures behind a period's label, for the dataset's `truth_` columns."""

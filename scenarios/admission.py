@@ -15,6 +15,7 @@ _MAX_LOOPS = 4
 _LOWEST_LOAD = 0.05
 _RAMP_UP = 1.0  # seconds until a new run shows in the measured load
 _TOO_MANY_LATE = 0.004
+_SLOW_REPORT = 0.3  # seconds; reports come late when the engine falls behind with sampling the counters
 _MEMORY_PER_LAB = 60e6
 MAX_LABS = 200
 
@@ -29,6 +30,10 @@ def highest_load() -> float:
     return _LOAD_PER_LOOP * emulator_loops()
 
 
+def most_labs() -> int:
+    return int(min(MAX_LABS, psutil.virtual_memory().available / _MEMORY_PER_LAB))
+
+
 @dataclass
 class _Running:
     load: float
@@ -38,8 +43,7 @@ class _Running:
 class Admission:
     def __init__(self, max_labs: int | None, ease: float) -> None:
         """`ease` below 1 lowers all ceilings, for runs that missed their fidelity before."""
-        automatic = min(MAX_LABS, psutil.virtual_memory().available / _MEMORY_PER_LAB)
-        self._max_labs = max(1, int((max_labs or automatic) * ease))
+        self._max_labs = max(1, int((max_labs or most_labs()) * ease))
         self._ceiling = self._allowed = highest_load() * ease
         self._running: dict[str, _Running] = {}
         self._load = 0.0
@@ -71,7 +75,7 @@ class Admission:
                 report[key] - self._last[key] for key in ("time", "cpu", "sent", "late")
             )
             self._load += 0.5 * (cpu / elapsed - self._load)
-            if late > _TOO_MANY_LATE * sent:
+            if late > _TOO_MANY_LATE * sent or elapsed > _SLOW_REPORT:
                 self._allowed = max(self._allowed * 0.95, min(_LOWEST_LOAD, self._ceiling))
             else:
                 self._allowed = min(self._allowed * 1.015, self._ceiling)

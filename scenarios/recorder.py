@@ -5,7 +5,7 @@ import platform
 import shutil
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
@@ -48,8 +48,9 @@ class Recorder:
         self._max_labs, self._keep_captures = max_labs, keep_captures
         self._scoring: deque[Future[Run]] = deque()
 
-    def record(self, jobs: Iterable[Job]) -> Generator[Run]:
+    def record(self, jobs: Iterable[Job], cancelled: Callable[[], bool] = lambda: False) -> Generator[Run]:
         """Yields each run once it is whole, in a folder of its own under `drafts`."""
+        self._cancelled = cancelled
         scorers = ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) // 4), initializer=_give_way)
         try:
             with closing(EngineClient(self._largest_mtu)) as engine:
@@ -75,10 +76,12 @@ class Recorder:
         waiting = next(jobs, None)
         while waiting or running:
             while waiting and admission.admits(waiting["packet_rate"]) and len(self._scoring) < _MAX_UNSCORED:
-                engine.start(waiting, self._drafts / waiting["record"]["run"])
+                engine.start(waiting, self._drafts / waiting["record"]["run"], cautious=attempt > 1)
                 admission.add(name := waiting["record"]["run"], waiting["packet_rate"])
                 running[name], waiting = waiting, next(jobs, None)
             message = engine.receive()
+            if self._cancelled():
+                raise TcplabError("the campaign was called off")
             if message["event"] == "load":
                 admission.observe(message)
             elif message["event"] == "started":

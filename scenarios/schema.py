@@ -90,6 +90,10 @@ class Scenario(Strict):
         for index, point in enumerate(self.capture):
             if point not in known:
                 raise MistakeAt(f"'{point}' is no capture point; {suggest(point, known)}", "capture", index)
+        first_names = {known[point]: point for point in reversed(("sender", *self.capture))}
+        for index, point in enumerate(self.capture):
+            if (other := first_names[known[point]]) != point:
+                raise MistakeAt(f"'{point}' is the same place as '{other}'; remove it", "capture", index)
         return {point: known[point] for point in ("sender", *self.capture)}
 
     @cached_property

@@ -54,7 +54,7 @@ class Engine:
 
     async def _record(self, job: dict[str, Any]) -> None:
         states = timeline.states(job["scenario"], {"read_trace": job["traces"].__getitem__})
-        bench, reusable = await self._benches.take(Needs.of(states)), False
+        bench, reusable = await self._benches.take(Needs.of(states, job["cautious"])), False
         emulator = min(self._packet_rates, key=self._packet_rates.__getitem__)
         recording = Recording(states, job["seed"], Path(job["folder"]), bench, emulator, self._pump)
         self._packet_rates[emulator] += job["packet_rate"]

@@ -9,27 +9,30 @@ from ...core.ring import Ring
 from ...topologies.blueprint import Blueprint, Port
 from ...topologies.emulator import Wires
 from ...topologies.lab import Lab
+from ..admission import most_labs
 from ..schema import Scenario
 
-_MAX_IDLE = 64
-_RING_SIZES = (256, 1024, 4096, 16_384)
-_LARGEST_RING = 2**25
+_RING_SIZES = (512, 2048, 8192, 32_768)
+_LARGEST_RING = 2**26
 
 
 class Needs(NamedTuple):
     blueprint: Blueprint
-    captured: frozenset[tuple[str, Port]]
+    captured: frozenset[Port]
     slots: int
 
     @classmethod
-    def of(cls, states: list[tuple[float, Scenario]]) -> "Needs":
-        """A sender can emit its whole window at once, and a capture's ring must last between two drains."""
+    def of(cls, states: list[tuple[float, Scenario]], cautious: bool) -> "Needs":
+        """A capture's ring must last between two drains. A `cautious` ring also holds a sender's whole window.
+
+        Such bursts are rare, and setting up a large ring can make other labs late.
+        """
         first = states[0][1]
         frame = first.paths[0].frame
         frames = max(
             max(
-                state.packet_rate / 4,
-                path.bdp_packets + sum(state.lanes[lane].queue for lane in path.forward) / frame,
+                state.packet_rate / 10,
+                cautious * (path.bdp_packets + sum(state.lanes[lane].queue for lane in path.forward) / frame),
             )
             for _, state in states
             for path in state.paths
@@ -41,49 +44,63 @@ class Needs(NamedTuple):
         blueprint = first.network.blueprint
         if not first.hosts.offloads:  # otherwise, a router must cut the sender's large packets up
             blueprint = blueprint.bypassing_idle_routers(needed)
-        return cls(blueprint, frozenset(first.capture_ports.items()), slots)
+        return cls(blueprint, frozenset(first.capture_ports.values()), slots)
 
 
 class Bench:
     def __init__(self, needs: Needs) -> None:
-        self.needs, self.lab = needs, Lab(needs.blueprint)
-        self.wires = Wires(needs.blueprint, self.lab.wires, needs.slots)
-        self.taps = {}
-        for point, port in needs.captured:
+        self.blueprint, self.slots, self.lab = needs.blueprint, needs.slots, Lab(needs.blueprint)
+        self.wires = Wires(self.blueprint, self.lab.wires, self.slots)
+        self.taps: dict[Port, Ring] = {}
+        self.refit(needs)
+
+    def _detach(self) -> None:
+        for attached in (*self.taps.values(), self.wires):
+            attached.close()
+
+    def serves(self, needs: Needs) -> bool:
+        return self.taps.keys() >= needs.captured and self.slots >= needs.slots
+
+    def refit(self, needs: Needs) -> None:
+        if self.slots < needs.slots:
+            self._detach()
+            self.slots, self.taps = needs.slots, {}
+            self.wires = Wires(self.blueprint, self.lab.wires, self.slots)
+        for port in needs.captured - self.taps.keys():
             with self.lab.nodes[port.node].entered():
-                self.taps[point] = Ring(port.interface, LONGEST_HEADERS, 8 * needs.slots)
+                self.taps[port] = Ring(port.interface, LONGEST_HEADERS, 8 * self.slots)
 
     def close(self) -> None:
-        for attached in (*self.taps.values(), self.wires, self.lab):
-            attached.close()
+        self._detach()
+        self.lab.close()
 
 
 class Benches:
     def __init__(self) -> None:
         self._idle: list[Bench] = []
         self._builders = asyncio.Semaphore(4 * len(os.sched_getaffinity(0)))
+        self._most_idle = most_labs() // 2
 
     async def take(self, needs: Needs) -> Bench:
-        if found := self._reuse(needs):
-            return found
-        async with self._builders:
-            return self._reuse(needs) or await asyncio.to_thread(Bench, needs)
+        if not (bench := self._reuse(needs)):
+            async with self._builders:
+                bench = self._reuse(needs) or await asyncio.to_thread(Bench, needs)
+        if not bench.serves(needs):
+            await asyncio.to_thread(bench.refit, needs)
+        return bench
 
     async def give_back(self, bench: Bench, reusable: bool) -> None:
         if not reusable:
             return await asyncio.to_thread(bench.close)
         self._idle.append(bench)
-        if len(self._idle) > _MAX_IDLE:
+        if len(self._idle) > self._most_idle:
             await asyncio.to_thread(self._idle.pop(0).close)
         return None
 
     def _reuse(self, needs: Needs) -> Bench | None:
-        fitting = [
-            bench
-            for bench in self._idle
-            if bench.needs[:2] == needs[:2] and bench.needs.slots >= needs.slots and bench.lab.alive
-        ]
-        if not fitting:
+        alike = [bench for bench in self._idle if bench.blueprint == needs.blueprint and bench.lab.alive]
+        if not alike:
             return None
-        self._idle.remove(smallest := min(fitting, key=lambda bench: bench.needs.slots))
-        return smallest
+        best = min(alike, key=lambda bench: (not bench.serves(needs), bench.slots, len(bench.taps)))
+        self._idle.remove(best)
+        return best

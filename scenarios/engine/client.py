@@ -40,10 +40,16 @@ class EngineClient:
                 self._messages.put(line)
         self._messages.put(b"")
 
-    def start(self, job: Job, folder: Path) -> None:
+    def start(self, job: Job, folder: Path, cautious: bool = False) -> None:
         folder.mkdir(parents=True)
         planned = {key: job["record"][key] for key in ("run", "scenario", "seed")}
-        self.send(**planned, traces=job["traces"], packet_rate=job["packet_rate"], folder=str(folder))
+        self.send(
+            **planned,
+            cautious=cautious,
+            traces=job["traces"],
+            packet_rate=job["packet_rate"],
+            folder=str(folder),
+        )
 
     def send(self, **job: Any) -> None:
         assert self._process.stdin

@@ -14,10 +14,11 @@ from ...collectors.recording.capture import CaptureFile
 from ...core import TcplabError
 from ...labeling import runs
 from ...topologies.emulator import EmulatedLane, Emulator
+from ..hosts import set_up_hosts
 from ..schema import Scenario
 from .benches import Bench
 from .pump import Pump
-from .stage import BUFFER_SYSCTLS, Log, Stage
+from .stage import Log, Stage
 
 
 class Recording:
@@ -62,15 +63,19 @@ class Recording:
 
     async def play(self) -> dict[str, Any]:
         """Writes the captures and counters, and returns what the run's record needs."""
-        self._set_up_hosts()
+        hosts = {host for _, flow in self._scenario.running for host in (flow.source, flow.target)}
+        set_up_hosts(
+            (state for _, state in self._states), {name: self._bench.lab.nodes[name] for name in hosts}
+        )
         stalled, clock_offset = self._pump.stalled, time.time() - time.monotonic()
         try:
             for number, lane in self._scenario.lanes.items():
                 self._lanes[number] = self._emulator.open(
                     self._bench.wires, number, lane, self._random.getrandbits(62)
                 )
-            for point, ring in self._bench.taps.items():
-                self._captures[point] = CaptureFile(ring, self._folder / f"{point}{runs.CAPTURE_SUFFIX}")
+            for point, port in self._scenario.capture_ports.items():
+                file = self._folder / f"{point}{runs.CAPTURE_SUFFIX}"
+                self._captures[point] = CaptureFile(self._bench.taps[port], file)
             self.sample(started := time.time())
             await self._play_flows()
             self.sample(ended := time.time())
@@ -94,22 +99,6 @@ class Recording:
             "started": started, "ended": ended, "changes": sorted(self._changes),
             "connections": self._log.connections, "fidelity": lanes | measured,
         }  # fmt: skip
-
-    def _set_up_hosts(self) -> None:
-        hosts, lab = self._scenario.hosts, self._bench.lab
-        marking = any(lane.settings.ecn for _, state in self._states for lane in state.lanes.values())
-        switches = {
-            "timestamps": hosts.timestamps, "sack": hosts.sack, "window_scaling": hosts.window_scaling,
-            "slow_start_after_idle": hosts.slow_start_after_idle, "ecn": marking,
-            # These two keep one run's connections from leaving anything for the next.
-            "no_metrics_save": 1, "max_tw_buckets": 0,
-        }  # fmt: skip
-        sysctls = BUFFER_SYSCTLS | {f"ipv4/tcp_{name}": int(value) for name, value in switches.items()}
-        for host in {host for _, flow in self._scenario.running for host in (flow.source, flow.target)}:
-            lab.nodes[host].set_sysctls(sysctls)
-            for port in lab.blueprint.ports_of(host):
-                if port.lane not in self._scenario.lanes:
-                    lab.nodes[host].set_offloads(port.interface, tso=hosts.offloads, gso=hosts.offloads)
 
     async def _play_flows(self) -> None:
         flows = {asyncio.create_task(self._play_flow(stage)): stage for stage in self._stages}

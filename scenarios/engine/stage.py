@@ -13,6 +13,7 @@ from ...core import TcplabError
 from ...core.drops import FIRST_PORT
 from ...topologies.lab import Lab
 from ...topologies.network import Path
+from ..hosts import BUFFER_SYSCTLS
 from ..traffic import Flow
 from ..traffic.tcp import OverTcp
 from .connection import (
@@ -25,8 +26,6 @@ from .connection import (
 )
 from .pump import End, Pump
 
-# Linux's usual start sizes, with ceilings that no emulated path reaches by accident.
-BUFFER_SYSCTLS = {"ipv4/tcp_rmem": "4096 131072 67108864", "ipv4/tcp_wmem": "4096 16384 67108864"}
 _ABORT_ON_CLOSE = struct.pack("ii", 1, 0)
 
 
