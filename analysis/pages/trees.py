@@ -60,7 +60,7 @@ def draw_tree(model: TreeEnsemble, max_depth: int = 5, *, counts: bool = True) -
             return middle
         totals = _totals(node)
         name = model.classes[totals.argmax()]
-        text = name[:_LONGEST_NAME] + (f"  {totals.max():,.0f} of {totals.sum():,.0f}" if counts else "")
+        text = name[:_LONGEST_NAME] + (f": {totals.max():,.0f} of {totals.sum():,.0f}" if counts else "")
         cut = isinstance(node, Split)
         fill = to_rgba(colours[name], 0.3)
         box(

@@ -1,5 +1,7 @@
 """Before the tree: learn what the sites hold, refuse what does not fit together, and agree on bins."""
 
+from unicodedata import normalize
+
 from ...core import InputError
 from . import sketch
 from .bins import MAX_BINS, Attribute, Bins
@@ -23,10 +25,9 @@ def take_census(channel: Channel) -> tuple[Census, dict[int, Member]]:
         raise InputError(f"the column 'label' has more than the limit of {MAX_CLASSES} different values")
     spellings: dict[str, str] = {}
     for label in sorted(census.classes):
-        if (other := spellings.setdefault(label.casefold(), label)) != label:
-            raise InputError(
-                f"the labels '{other}' and '{label}' differ only in case; spell each class one way"
-            )
+        plain = normalize("NFKC", label).casefold().rstrip(".")
+        if (other := spellings.setdefault(plain, label)) != label:
+            raise InputError(f"the labels '{other}' and '{label}' differ only in case or spelling; use one")
     for index, column in enumerate(census.columns):
         if column.has_text and (column.has_numbers or len(column.values or ()) > MAX_BINS):
             raise _unusable_column(channel, filled, index)

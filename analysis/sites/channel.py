@@ -33,6 +33,7 @@ class Channel:
         self.splits: dict[int, int] = {}
         self.retries = 0
         self._briefed: set[int] = set()
+        self._restarted: set[int] = set()
         self._splits_heard = dict.fromkeys(root.sites, 0)
         self._sent, self._setup = Counter[Link](), Counter[Link]()
         # Each count takes a byte at least. These are the bytes beyond that, of the tables that were sent.
@@ -70,7 +71,8 @@ class Channel:
     def _brief(self, sites: frozenset[int]) -> None:
         if uninformed := sites - self._briefed:
             self._send(self.bins_message, uninformed, shared=True)
-            for site in uninformed.intersection(self.old_rows):
+            # The others heard it when their earlier rows were checked.
+            for site in uninformed & self._restarted & self.old_rows.keys():
                 self._send(pack(self.old_rows[site], Kind.SINCE), frozenset([site]), shared=True)
             self._briefed |= uninformed
 
@@ -91,6 +93,7 @@ class Channel:
             names = ", ".join(self.network.names[site] for site in sorted(restarted)) or "a hub"
             raise TcplabError(f"gave up after {MAX_RETRIES} retries; the last loss was that of {names}")
         self._briefed -= restarted
+        self._restarted |= restarted
         self._splits_heard |= dict.fromkeys(restarted, 0)
 
     def traffic(self, least_tables: int, extra: dict[int, int], row_bytes: dict[int, int]) -> list[Traffic]:

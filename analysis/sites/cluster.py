@@ -13,19 +13,15 @@ from typing import Any
 from uuid import uuid4
 
 from ...core import InputError, TcplabError
+from ...core.cluster import PATIENCE, open_client
 from . import worker
 from .network import Interrupted, Parcel, Unit, gather
 
-try:
-    import dask
-    import distributed
-except ImportError:
-    raise TcplabError(
-        "learning across sites needs Dask; install it with: pip install 'tcplab[cluster]'"
-    ) from None
+# isort: split
+# Only now, since core.cluster says what to install where Dask is missing.
+import dask
+import distributed
 
-PATIENCE = 15.0
-"""Seconds to wait for a scheduler, or for a lost site's file to turn up on a worker again."""
 _POLL = 0.25
 
 
@@ -41,13 +37,7 @@ class _Placement:
 def connect(files: Sequence[Path], address: str | None) -> Iterator["Cluster"]:
     with ExitStack() as stack:
         target = address or stack.enter_context(_local_cluster(len(files)))
-        try:
-            client = stack.enter_context(distributed.Client(target, timeout=PATIENCE, set_as_default=False))
-        except ValueError as error:
-            raise InputError(f"'{address}' is not an address like tcp://10.0.0.1:8786: {error}") from None
-        except OSError:
-            raise TcplabError(f"no Dask scheduler answers at {address}") from None
-        cluster = Cluster(client, local=address is None)
+        cluster = Cluster(stack.enter_context(open_client(target)), local=address is None)
         stack.callback(cluster.close)
         try:
             cluster.open([str(file) for file in files])
@@ -84,6 +74,7 @@ class Cluster:
         self.client, self.local = client, local
         self.session = uuid4().hex
         self.names: list[str] = []
+        self.idle: list[str] = []
         self._sites: list[_Placement] = []
 
     def open(self, paths: list[str]) -> None:
@@ -101,6 +92,8 @@ class Cluster:
                 f"the worker {silent[0]} cannot look for its files; is tcplab installed there? {cause}"
             )
         workers = self.client.scheduler_info(n_workers=-1)["workers"]
+        owners = {address: str(workers.get(address, {}).get("name", address)) for address in found}
+        self.idle = sorted(owners[address] for address, answer in found.items() if not any(answer))
         load = Counter[str]()
         for index, path in enumerate(paths):
             holders: dict[str, list[str]] = {}
@@ -112,8 +105,7 @@ class Cluster:
             for fingerprint, addresses in holders.items():
                 address = min(addresses, key=load.__getitem__)
                 load[address] += 1
-                owner = workers.get(addresses[0], {}).get("name", addresses[0])
-                name = path if len(holders) == 1 else f"{path} on {owner}"
+                name = path if len(holders) == 1 else f"{path} on {owners[addresses[0]]}"
                 self._sites.append(_Placement(name, path, fingerprint, address))
         self.names = [site.name for site in self._sites]
         self._read(range(len(self._sites)))

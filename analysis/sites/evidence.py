@@ -51,6 +51,14 @@ class Evidence:
         self.least, self.stale = memory.least.copy(), memory.known.copy()
         self.table[self.bins.rows_of(memory.known)] = memory.table
 
+    def old_bounds_suffice(self) -> bool:
+        """A guess: whether no further attribute comes into question, if new rows are like the old."""
+        to_beat = self.before - self.min_gain * self.rows
+        if self.stale.any():
+            old_rows = self.table.sum() / self.stale.sum()
+            to_beat = min(to_beat, self.least[self.stale].min() * self.rows / old_rows)
+        return not (self.least[self.bins.usable & ~self.stale] <= to_beat).any()
+
     def memory(self) -> Memory:
         return Memory(self.best_split(), self.least, self.known, self.table[self.bins.rows_of(self.known)])
 

@@ -128,6 +128,7 @@ def learn(channel: Channel, settings: Settings, earlier: State | None = None) ->
         model=as_model(tree, bins, titles, metadata),
         criterion=settings.criterion,
         sites=[SiteRows(name, members[site].rows, members[site].left_out) for site, name in enumerate(names)],
+        idle_workers=channel.network.idle,
         levels=channel.traffic(search.least_tables, extra, row_bytes),
         tables_fetched=search.tables_fetched,
         retries=channel.retries,

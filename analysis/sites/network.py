@@ -83,6 +83,8 @@ class Interrupted(Exception):
 
 class Network(Protocol):
     names: list[str]
+    idle: list[str]
+    """The machines that hold none of the files."""
 
     def exchange(self, root: Unit, request: bytes, sites: frozenset[int]) -> Parcel:
         """Pass a request down to `sites`, and their combined replies up: all of them, or else none."""
@@ -92,6 +94,7 @@ class InProcess:
     def __init__(self, rows: Sequence[Rows]) -> None:
         self.sites = [Site(each) for each in rows]
         self.names = [f"site {index}" for index in range(len(rows))]
+        self.idle: list[str] = []
 
     def exchange(self, root: Unit, request: bytes, sites: frozenset[int]) -> Parcel:
         if root.children:

@@ -38,6 +38,8 @@ class SitesTree:
     model: TreeEnsemble
     criterion: Criterion
     sites: list[SiteRows]
+    idle_workers: list[str]
+    """The cluster's workers that hold none of the files, and so gave no rows."""
     levels: list[Traffic]
     tables_fetched: int
     retries: int

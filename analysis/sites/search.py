@@ -79,14 +79,17 @@ class Search:
 
     def _resume(self, level: Sequence[Evidence], earlier: Mapping[int, Memory]) -> None:
         """Start from the last tree's evidence, and ask only about the rows that are new."""
+        asks = []
         for evidence in level:
             memory = earlier[evidence.node]
             evidence.recall(memory)
             evidence.listed = self._more_listed(evidence)
             if not self.channel.old_rows:
                 evidence.learn(memory.known, memory.table)
-        if level and self.channel.old_rows:
-            self._ask_bounds([(evidence, evidence.listed) for evidence in level], new_rows_only=True)
+            elif not evidence.old_bounds_suffice():
+                asks.append((evidence, evidence.listed))
+        if asks:
+            self._ask_bounds(asks, new_rows_only=True)
 
     def _settle(self, level: Sequence[Evidence]) -> None:
         """Every step but the last is a bet that it will rule tables out.

@@ -1,6 +1,7 @@
 """`tcplab bench`: speed and memory on this machine, beside other tools."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -20,6 +21,9 @@ def command(
         list[str] | None, typer.Argument(metavar="[NAME]...", help="The benchmarks to run; all by default.")
     ] = None,
     scale: Annotated[float, typer.Option(help="Multiplies the size of the inputs. Targets hold at 1.")] = 1.0,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write the benchmarks' figures here.")
+    ] = None,
     show_list: Annotated[bool, typer.Option("--list", help="Describe the benchmarks, and run none.")] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
@@ -27,7 +31,7 @@ def command(
     from ...workflows.bench import bench, benchmarks
 
     def rows() -> Iterator[dict[str, Any]]:
-        for row in bench(names or (), scale):
+        for row in bench(names or (), scale, plots):
             note(f"{row['benchmark']}: {row['case']}: {row['value']:.3g} {row['unit']}")
             yield row
 

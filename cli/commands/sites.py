@@ -77,6 +77,8 @@ def command(
             note(f"{site.name}: left out {words.count(site.left_out, 'row')} with no label or an impure one")
         if not site.rows:
             note(f"{site.name}: this site has no labelled rows")
+    if result.idle_workers:
+        note(f"these workers hold none of the files, and gave no rows: {', '.join(result.idle_workers)}")
     if result.not_updated:
         note(f"started afresh, because {result.not_updated}")
     if result.retries:
@@ -95,6 +97,7 @@ def _print(result: "SitesTree", tested: "Evaluation | None", format: Format) -> 
             "bytes": result.bytes,
             "levels": levels,
             "sites": [site._asdict() for site in result.sites],
+            "idle_workers": result.idle_workers,
             "criterion": result.criterion,
             "training_accuracy": result.training_accuracy,
             "test": tested._asdict() if tested else None,

@@ -120,6 +120,8 @@ def test_workers_read_their_own_files_and_a_lost_one_is_replaced_or_named(tmp_pa
 
         result = learn()
         assert (result.tree, result.levels) == (expected.tree, expected.levels)
+        SITES[2].to_csv(tmp_path / "1" / "rare.csv", index=False)
+        assert len(learn_across_sites(["rare.csv"], cluster=machines.scheduler_address).idle_workers) == 2
         with pytest.raises(InputError, match="no such file or dataset on any worker"):
             learn_across_sites(["other.csv"], cluster=machines.scheduler_address)
 

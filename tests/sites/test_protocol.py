@@ -106,6 +106,14 @@ def test_updates_stay_exact_and_cost_less_than_a_fresh_start(seed):
             assert result.bytes["protocol"] < learn_across_sites(sites, **options, bins=8).bytes["protocol"]
 
 
+def test_an_update_pays_even_if_every_site_gains_a_few_rows():
+    sites, _ = snp_sites(8, 1000, 100)
+    earlier = learn_across_sites([rows[:990] for rows in sites], max_depth=3)
+    updated, fresh = (learn_across_sites(sites, max_depth=3, update=state) for state in (earlier.state, None))
+    assert updated.tree == fresh.tree
+    assert updated.bytes["protocol"] < 0.9 * fresh.bytes["protocol"]
+
+
 def test_an_update_asks_unchanged_sites_nothing_about_the_tree(monkeypatch):
     sites, _ = snp_sites(4, 2000, 100)
     earlier = learn_across_sites([sites[0][:1900], *sites[1:]], max_depth=1)
@@ -171,6 +179,7 @@ def test_a_site_may_restart_at_any_moment(monkeypatch, updating):
         ({"y": [1], "label": ["a"]}, "site 1: there is no column 'x', which site 0 has"),
         ({"x": ["red"], "label": ["a"]}, "site 1: the column 'x' holds text here, but numbers in site 0"),
         ({"x": [1], "label": ["A"]}, "differ only in case"),
+        ({"x": [1], "label": ["b."]}, "differ only in case or spelling"),
         ({"x": [np.inf], "label": ["a"]}, "infinite"),
         ({"x": range(300), "label": range(300)}, "limit of 255"),
         ({"x": [1]}, "no column is named 'label'"),

@@ -2,7 +2,7 @@
 
 Each module here whose name has no leading underscore is one, named like its file. Its docstring's first line
 describes it, and its `run(folder, scale)` yields Measurements. `folder` is empty and removed afterwards, and
-`scale` multiplies the size of the inputs.
+`scale` multiplies the size of the inputs. One that has `draw(rows)` makes a figure of its rows.
 """
 
 import importlib
@@ -29,8 +29,10 @@ def benchmarks() -> dict[str, str]:
     return {name: (module.__doc__ or "").partition("\n")[0] for name, module in modules.items()}
 
 
-def bench(names: Sequence[str] = (), scale: float = 1.0) -> Iterator[dict[str, Any]]:
-    """Run the named benchmarks, or all, and yield a row for each measurement."""
+def bench(
+    names: Sequence[str] = (), scale: float = 1.0, plots: Path | None = None
+) -> Iterator[dict[str, Any]]:
+    """Run the named benchmarks, or all, and yield a row for each measurement. Figures go into `plots`."""
     for name in names:
         if name.lower() not in _names():
             raise InputError(f"there is no benchmark '{name}'; {suggest(name, _names())}")
@@ -38,6 +40,12 @@ def bench(names: Sequence[str] = (), scale: float = 1.0) -> Iterator[dict[str, A
         raise InputError(f"the scale must be a number above 0, not {scale:g}")
     for name in [name.lower() for name in names] or _names():
         module = importlib.import_module(f"{__name__}.{name}")
+        rows = []
         with tempfile.TemporaryDirectory(prefix="tcplab-bench-") as folder:
             for measurement in module.run(Path(folder), scale):
-                yield {"benchmark": name, **measurement.as_row()}
+                rows.append({"benchmark": name, **measurement.as_row()})
+                yield rows[-1]
+        if plots and hasattr(module, "draw"):
+            from ...analysis.pages.figures import save_figure
+
+            save_figure(module.draw(rows), Path(plots, f"{name}.svg"))
