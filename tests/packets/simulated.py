@@ -24,7 +24,7 @@ def transfer(cause, seed, segments=700):
         "rw": {"window": int(0.4 * rate * rtt / 8)},
         "cw": {"loss": 0.03},
     }
-    return Transfer(segments, rate, rtt, queue=40, seed=seed, **limit[cause])
+    return Transfer(segments, rate, rtt, queue=120, seed=seed, **limit[cause])
 
 
 def write_capture(path, transfer):

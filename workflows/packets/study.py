@@ -88,7 +88,7 @@ def study_packets(
                 progress(done, len(trials))
 
     results = _results(trials, parts)
-    facts = {"seed": seed, "folds": len(held_out), "rows": len(examples), "causes": list(examples.classes)}
+    facts = {"seed": seed, "folds": len(held_out), "rows": len(examples), "classes": list(examples.classes)}
     facts |= {"epochs_to_converge": _epochs_to_converge(results)}
     pictures = pictures_of(results)
     for name, picture in pictures.items():
