@@ -15,6 +15,8 @@ PATIENCE = 15.0
 
 def open_client(address: Any) -> Any:
     """A Dask client for an address or a cluster object. Close it, or use it in a `with` block."""
+    if not address:  # Dask would start a cluster of its own
+        raise InputError("'' is not an address like tcp://10.0.0.1:8786")
     try:
         return distributed.Client(address, timeout=PATIENCE, set_as_default=False)
     except ValueError as error:

@@ -1,9 +1,9 @@
-from .campaign import Estimate as Estimate
-from .campaign import estimate as estimate
 from .campaign import run as run
 from .checkup.finding import Finding as Finding
 from .checkup import doctor as doctor
 from .editors import json_schema as json_schema
+from .estimates import Estimate as Estimate
+from .estimates import estimate as estimate
 from .loading import load_sweeps as load_sweeps
 from .loading import shipped_names as shipped_names
 from .loading import shipped_scenarios as shipped_scenarios

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core import units
+from ..core.errors import suggest
 from ..core.yamlfile import plain_key
 
 DISTRIBUTIONS = ("uniform", "log_uniform", "choice")
 _UNITS = ("bit/s", "s", "byte", "bdp", "packet", "percent")
+_LARGEST = 1e18
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -41,10 +43,12 @@ def draw(value: Any, generator: random.Random) -> Any:
     low, high = map(quantity, options)
     if low.unit != high.unit and low.value != 0:
         raise ValueError("both ends need the same kind of unit")
-    if not low.value <= high.value < math.inf or (name == "log_uniform" and low.value <= 0):
-        raise ValueError(
-            "give the lower end first" if low.value > high.value else "both ends must be above zero"
-        )
+    if low.value > high.value:
+        raise ValueError("give the lower end first")
+    if not high.value - low.value < _LARGEST:
+        raise ValueError("the ends lie too far apart")
+    if name == "log_uniform" and low.value <= 0:
+        raise ValueError("both ends of 'log_uniform' must be above zero")
     whole = not high.unit and all(str(end).strip().isdecimal() for end in options)
     top = high.value + whole
     if name == "uniform":
@@ -52,6 +56,17 @@ def draw(value: Any, generator: random.Random) -> Any:
     else:
         number = math.exp(generator.uniform(math.log(low.value), math.log(top)))
     return min(int(number), int(high.value)) if whole else _spelled(number, high.unit)
+
+
+def misplaced(value: Any, varied: bool) -> str | None:
+    """Why a list or a distribution stands where one value belongs. `varied`: it is a whole entry of `vary`."""
+    if varied and isinstance(value, dict) and len(value) == 1:
+        ((name, options),) = value.items()
+        if isinstance(options, list):
+            return f"'{name}' is no distribution; {suggest(plain_key(name), DISTRIBUTIONS)}"
+    if isinstance(value, list) or distribution(value):
+        return "one value belongs here; to vary it, give its whole dotted path as a key under 'vary'"
+    return None
 
 
 def _spelled(number: float, unit: str) -> str:

@@ -1,7 +1,11 @@
 """Finds and reads scenario and campaign files."""
 
+import json
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -76,18 +80,29 @@ def load_sweeps(sources: Source | Iterable[Source]) -> list[Sweep]:
             sweeps[sweep.name.casefold()] = sweep
     if (total := sum(sweep.runs for sweep in sweeps.values())) > MAX_RUNS:
         raise InputError(f"{total:,} runs are over the limit of {MAX_RUNS:,} for one command")
+    if not sweeps:
+        raise InputError("no scenario is given")
     return list(sweeps.values())
 
 
 def _open(source: str | Path | Mapping[str, Any], beside: Path) -> Document:
     if isinstance(source, Mapping):
-        return Document(Path("scenario"), dict(source), {})
+        return Document(Path("scenario"), json.loads(json.dumps(dict(source), default=_as_written)), {})
     if not (beside / source).is_file() and str(source).lower() in shipped_names():
         return read_yaml(SHIPPED / f"{str(source).lower()}.yaml")
+    if not (beside / source).exists() and str(source).lower().removesuffix(".yaml") in shipped_names():
+        raise InputError(f"there is no such file; the shipped scenario is named '{Path(source).stem}'", source)
     if not (beside / source).exists() and not Path(source).suffix:
         hint = suggest(str(source), shipped_names())
         raise InputError(f"'{source}' is neither a file nor a shipped scenario; {hint}")
     return read_yaml(beside / source)
+
+
+def _as_written(value: Any) -> Any:
+    """For what a notebook puts into a scenario: numpy's arrays and numbers, ranges and paths."""
+    if isinstance(value, range):
+        return list(value[: MAX_RUNS + 1])
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _settings(document: Document, values: Mapping[str, Any] | None, *place: str | int) -> list[Setting]:
@@ -103,6 +118,15 @@ def _groups(
     }
 
 
+def _picked(document: Document, part: Part, key: str, place: Location, sweep: Sweep) -> dict[str, list[Setting]]:
+    """A part's cases or paths. One without settings picks the scenario's own of that name."""
+    groups, own = _groups(document, part, key, place), getattr(sweep, key)
+    for name, group in groups.items():
+        if not group and name not in own and (near := get_close_matches(name.lower(), own, 1, cutoff=0.8)):
+            raise document.error(f"{sweep.name} has none of this name; did you mean '{near[0]}'?", (*place, key, name))
+    return {name: group or own.get(name, []) for name, group in groups.items()}
+
+
 def _unfold(document: Document, depth: int) -> list[Sweep]:
     if not isinstance(document.content, dict):
         raise document.error("expected a scenario, with keys such as 'name', 'topology' and 'flows'")
@@ -112,13 +136,14 @@ def _unfold(document: Document, depth: int) -> list[Sweep]:
     for plain, key in keys.items():
         if plain not in FILE_FIELDS:
             raise document.error(f"unknown key; {suggest(plain, FILE_FIELDS)}", [key])
-    varying = {
-        key: value for key, value in document.content.items() if plain_key(key) in Variation.model_fields
-    }
+    # A key with nothing under it is what remains when its lines are commented out.
+    written = {key: value for key, value in document.content.items() if value is not None}
+    varying = {key: value for key, value in written.items() if plain_key(key) in Variation.model_fields}
     variation = replace(document, content=varying).validate(Variation)
-    content = {key: value for key, value in document.content.items() if key not in varying}
-    if "name" not in keys:
-        content["name"] = document.path.stem.replace(" ", "-").replace(".", "-")
+    content = {key: value for key, value in written.items() if key not in varying}
+    if keys.get("name") not in content:
+        stem = unicodedata.normalize("NFC", document.path.stem)
+        content[keys.get("name", "name")] = re.sub(r"\W+", "-", stem).strip("-")[:60] or "scenario"
     return [
         Sweep(
             name=str(content[keys.get("name", "name")]),
@@ -146,14 +171,7 @@ def _unfold_campaign(document: Document, depth: int) -> list[Sweep]:
             raise document.error(str(error), (*place, "scenario")) from None
         for sweep in _unfold(included, depth + 1):
             name = part.name or sweep.name
-            # A case without settings picks the scenario's own of that name.
-            cases, paths = (
-                {
-                    name: group or own.get(name, [])
-                    for name, group in _groups(document, part, key, place).items()
-                }
-                for key, own in (("cases", sweep.cases), ("paths", sweep.paths))
-            )
+            cases, paths = (_picked(document, part, key, place, sweep) for key in ("cases", "paths"))
             seeds = (part.seed, campaign.seed, sweep.seed)
             sweeps.append(
                 replace(

@@ -14,20 +14,24 @@ from pydantic import Field, ValidationError
 from ..core import InputError, fields
 from ..core.yamlfile import Document, Location, MistakeAt, Strict, explain, plain_key
 from . import draws, timeline
-from .edits import edited
+from .edits import edited, found_at
 from .schema import Scenario
 from .traces import read_trace
 
 MAX_RUNS = 200_000
+_MAX_GROUPS = 200
 _MAX_REDRAWS = 500
+
+Groups = Annotated[dict[fields.Name, dict[str, Any] | None], Field(max_length=_MAX_GROUPS)]
+States = list[tuple[float, Scenario]]
 
 
 class Variation(Strict):
     vary: dict[str, Any] = {}
     """By dotted path: a list to deal out, a distribution to draw from for each run, or a fixed value."""
-    cases: dict[fields.Name, dict[str, Any] | None] = {}
+    cases: Groups = {}
     """Named ways in which the scenario can go, each with its own `vary`. Runs take them in turn."""
-    paths: dict[fields.Name, dict[str, Any] | None] = {}
+    paths: Groups = {}
     """Named kinds of path, written like `cases` and crossed with them."""
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] | None = None
     """The default is one for each combination."""
@@ -52,7 +56,7 @@ class Plan:
     """One run."""
 
     scenario: Scenario
-    states: list[tuple[float, Scenario]]
+    states: States
     content: dict[str, Any]
     """The run as a scenario of its own, without anything left to vary."""
     index: int
@@ -88,8 +92,10 @@ class Sweep:
         groups = max(len(self.cases), 1) * max(len(self.paths), 1)
         total = groups * max(math.prod(_list_sizes(self._settings(index)[2])) for index in range(groups))
         if total > MAX_RUNS:
+            many = f"{total:,}" if total < 10**15 else f"about 10^{math.log10(total):.0f}"
             raise self.document.error(
-                f"{total:,} combinations are over the limit of {MAX_RUNS:,}; set 'runs'", ["vary"]
+                f"{many} combinations are over the limit of {MAX_RUNS:,} runs; set 'runs' to take a part of them",
+                ["vary"],
             )
         return total
 
@@ -105,7 +111,10 @@ class Sweep:
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def plans(self) -> Iterator[Plan]:
-        return map(self.plan, range(self.runs))
+        first = self.plan(0)
+        self._check_removals(first)
+        yield first
+        yield from map(self.plan, range(1, self.runs))
 
     def plan(self, index: int) -> Plan:
         """Depends on the seed and the index alone, so that more runs can be added later."""
@@ -132,6 +141,17 @@ class Sweep:
                 )
         raise self.document.error("no draw gives a path that holds so many packets; lower it", ["min_bdp"])
 
+    def _check_removals(self, plan: Plan) -> None:
+        """Removing a misspelt key would change nothing, and say nothing."""
+        groups = (self.vary, self.overrides, *self.cases.values(), *self.paths.values())
+        for setting in {item.path: item for group in groups for item in group if item.value is None}.values():
+            try:
+                content, place = edited(plan.content, setting.path, "?")
+                self._validate(content, {place: setting}, {})
+            except ValueError as error:
+                if "unknown key; did you mean" in str(error):
+                    raise
+
     def _settings(self, index: int) -> tuple[str | None, str, list[Setting]]:
         cases, paths = self.cases or {"": []}, self.paths or {"plain": []}
         case_number, path_number = draws.deal(index, [len(cases), len(paths)])
@@ -143,7 +163,7 @@ class Sweep:
 
     def _validate(
         self, content: dict[str, Any], places: dict[Location, Setting], traces: dict[str, list[int]]
-    ) -> list[tuple[float, Scenario]]:
+    ) -> States:
         def trace(name: str) -> list[int]:
             if name not in self._traces:
                 self._traces[name] = read_trace(self.document.path.parent / name)
@@ -159,8 +179,13 @@ class Sweep:
         for place, setting in reversed(places.items()):
             pairs = list(zip(map(plain_key, place), map(plain_key, location), strict=False))
             if (len(location) >= len(place) or "unknown key" in cause) and all(a == b for a, b in pairs):
-                raise setting.error(cause)
-        raise self.document.error(cause, location)
+                raise setting.error(_plainer(cause, found_at(content, location), len(location) == len(place)))
+        raise self.document.error(_plainer(cause, found_at(content, location), False), location)
+
+
+def _plainer(cause: str, value: Any, varied: bool) -> str:
+    wanted_one = str(value) in cause or cause.startswith("should be a valid")
+    return (wanted_one and "valid list" not in cause and draws.misplaced(value, varied)) or cause
 
 
 def _list_sizes(settings: list[Setting]) -> list[int]:

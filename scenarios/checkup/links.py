@@ -74,8 +74,8 @@ def examine() -> Iterator[Finding]:
         if any(finding.status == "fail" for finding in findings):
             return
         yield from _accuracy(trials, [fast], "limited")
-        yield _ladder(trials, "fastest link", 1, (25e6, 100e6, 200e6, 400e6, 800e6, 1600e6))
-        yield _ladder(trials, "load", _LABS_AT_ONCE, (2e6, 10e6, 25e6, 50e6, 100e6, 200e6))
+        yield climb(trials, "fastest link", 1, (25e6, 100e6, 200e6, 400e6, 800e6, 1600e6))
+        yield climb(trials, "load", _LABS_AT_ONCE, (2e6, 10e6, 25e6, 50e6, 100e6, 200e6))
 
 
 def _accuracy(trials: Trials, settings: list[Setting], if_missed: Any) -> list[Finding]:
@@ -108,7 +108,7 @@ def judge(setting: Setting, run: Run, if_missed: Any = "fail") -> Finding:
     return Finding(check, if_missed, f"{found}; {fault}" if fault else found, _CALM, figures)
 
 
-def _ladder(trials: Trials, check: str, labs: int, rates: Sequence[float]) -> Finding:
+def climb(trials: Trials, check: str, labs: int, rates: Sequence[float]) -> Finding:
     """Raises the rate until the links no longer hold."""
     deadline, held, end = time.monotonic() + _SECONDS_FOR_A_LADDER, 0.0, "more was not tried"
     for rate in rates:
