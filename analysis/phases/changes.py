@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compiled import compiled
+from ...core.compiled import helper, kernel
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -20,6 +20,9 @@ SPREADS: dict[str, tuple[float, Callable[[Floats], Floats]]] = {
     "interquartile": (0.375, lambda series: np.ptp(np.quantile(series, (0.25, 0.75), axis=0), axis=0)),
     "absolute": (0.625, lambda series: np.abs(series - series.mean(axis=0)).mean(axis=0)),
 }
+
+# An interval, and the place in it where the squared contrast is largest.
+_INTERVAL = np.dtype([("start", "i8"), ("split", "i8"), ("stop", "i8"), ("contrast", "f8")])
 
 
 class Changes(NamedTuple):
@@ -65,8 +68,10 @@ def wild_changes(series: Floats, shortest: int = 1, scale: Floats | None = None)
     sums = np.zeros((samples + 1, channels))
     np.cumsum((series - series[0]) / scale, axis=0, out=sums[1:])
     floor = threshold(samples, channels) ** 2
-    found, contrasts = _segment(sums, *_draw_intervals(samples, shortest), shortest, floor)
-    start, split, stop = found[np.argsort(-contrasts, kind="stable")].T
+    found = np.zeros(samples + 1, _INTERVAL)
+    found = found[: _segment(sums, _draw_intervals(samples, shortest), shortest, floor, found)]
+    found = found[np.argsort(-found["contrast"], kind="stable")]
+    start, split, stop = found["start"], found["split"].copy(), found["stop"]
     before = (sums[split] - sums[start]) / (split - start)[:, None]
     after = (sums[stop] - sums[split]) / (stop - split)[:, None]
     return Changes(split, np.abs(after - before) * scale)
@@ -102,15 +107,17 @@ def level_bounds(series: Floats, shortest: int = 5) -> Indices:
     return in_windows(series, window, shortest, lambda piece: wild_changes(piece, shortest, scale).positions)
 
 
-def _draw_intervals(samples: int, shortest: int) -> tuple[Indices, Indices]:
+def _draw_intervals(samples: int, shortest: int) -> NDArray[Any]:
     # Lengths are uniform in their logarithm, which gives short phases their due and costs less.
     draws = np.random.default_rng(samples).random((2, max(200, samples // 2)))
     lengths = np.round(2 * shortest * (samples / (2 * shortest)) ** draws[0]).astype(np.int64)
-    starts = (draws[1] * (samples - lengths + 1)).astype(np.int64)
-    return starts, starts + lengths
+    drawn = np.zeros(len(lengths), _INTERVAL)
+    drawn["start"] = draws[1] * (samples - lengths + 1)
+    drawn["stop"] = drawn["start"] + lengths
+    return drawn
 
 
-@compiled
+@helper
 def _best_split(sums: Floats, start: int, stop: int, shortest: int) -> tuple[int, float]:
     """Where the squared CUSUM contrast, added over the channels, is largest."""
     place, best, length = start, 0.0, stop - start
@@ -126,27 +133,26 @@ def _best_split(sums: Floats, start: int, stop: int, shortest: int) -> tuple[int
     return place, best
 
 
-@compiled
-def _segment(
-    sums: Floats, starts: Indices, stops: Indices, shortest: int, floor: float
-) -> tuple[Indices, Floats]:
-    """Each change as (start, split, stop) of the interval that shows it best, and its squared contrast."""
-    drawn = [_best_split(sums, starts[index], stops[index], shortest) for index in range(len(starts))]
-    found = np.empty((len(sums), 3), np.int64)
-    contrasts = np.empty(len(sums))
-    count = 0
-    segments = [(0, len(sums) - 1)]
-    while segments:
-        first, last = segments.pop()
-        start, stop = first, last
-        split, best = _best_split(sums, first, last, shortest)
-        for index in range(len(starts)):
-            if drawn[index][1] > best and first <= starts[index] and stops[index] <= last:
-                start, stop = starts[index], stops[index]
-                split, best = drawn[index]
-        if best > floor:
-            found[count, 0], found[count, 1], found[count, 2], contrasts[count] = start, split, stop, best
-            count += 1
-            segments.append((first, split))
-            segments.append((split, last))
-    return found[:count], contrasts[:count]
+@kernel
+def _segment(sums: Floats, drawn: NDArray[Any], shortest: int, floor: float, found: NDArray[Any]) -> int:
+    """Fill `found` with each change and the interval that shows it best, and return their number."""
+    for interval in drawn:
+        interval.split, interval.contrast = _best_split(sums, interval.start, interval.stop, shortest)
+    count, first, last = 0, 0, len(sums) - 1
+    # Segments are finished from left to right, so the next one ends at the next change.
+    while first < len(sums) - 1:
+        best = found[count]
+        best.start, best.stop = first, last
+        best.split, best.contrast = _best_split(sums, first, last, shortest)
+        for index in range(len(drawn)):
+            interval = drawn[index]
+            if interval.contrast > best.contrast and first <= interval.start and interval.stop <= last:
+                found[count] = drawn[index]
+        if best.contrast > floor:
+            count, last = count + 1, best.split
+            continue
+        first, last = last, len(sums) - 1
+        for index in range(count):
+            if first < found[index].split < last:
+                last = found[index].split
+    return count

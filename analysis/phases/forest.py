@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compiled import compiled
+from ...core.compiled import kernel
 from ..models import TreeEnsemble
 from ..models.trees import LEAF
 from .changes import Floats
@@ -23,16 +23,17 @@ class Jury:
         self._usual_company = (uses @ forest.weights**2) / np.maximum(uses @ forest.weights, 1e-300)
 
     def __call__(self, matrix: Floats) -> tuple[Floats, Floats]:
-        votes, company = _tally(self.forest.leaves(matrix), self.forest.left, self.forest.weights)
+        votes, company = np.zeros((2, len(matrix), len(self.forest.classes)))
+        _tally(self.forest.leaves(matrix), self.forest.left, self.forest.weights, votes, company)
         winners = votes.argmax(axis=1)
         return votes, np.minimum(company[np.arange(len(votes)), winners] / self._usual_company[winners], 1)
 
 
-@compiled
-def _tally(leaves: NDArray[np.int32], rows: NDArray[np.int32], counts: Floats) -> tuple[Floats, Floats]:
+@kernel
+def _tally(
+    leaves: NDArray[np.int32], rows: NDArray[np.int32], counts: Floats, votes: Floats, company: Floats
+) -> None:
     """For each class, the mean over the trees of its share and of its count in the leaf."""
-    votes = np.zeros((len(leaves), counts.shape[1]))
-    company = np.zeros((len(leaves), counts.shape[1]))
     trees = leaves.shape[1]
     for item in range(len(leaves)):
         for tree in range(trees):
@@ -44,4 +45,3 @@ def _tally(leaves: NDArray[np.int32], rows: NDArray[np.int32], counts: Floats) -
                 if counts[row, kind] > 0:
                     votes[item, kind] += counts[row, kind] / (total * trees)
                     company[item, kind] += counts[row, kind] / trees
-    return votes, company

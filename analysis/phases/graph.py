@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...core.compiled import compiled
+from ...core.compiled import kernel
 from .changes import Floats, Indices
 
 
-def candidates(nodes: Indices, reach: int, longest: float = np.inf) -> tuple[Indices, Indices]:
+def candidates(nodes: Indices | Floats, reach: int, longest: float = np.inf) -> tuple[Indices, Indices]:
     """Pairs of indices into `nodes`, ordered by their first: all pairs, but for two kinds of pruning.
 
     An edge ends at most `reach` nodes ahead, which keeps their number linear. It spans at most `longest`
@@ -20,21 +20,22 @@ def candidates(nodes: Indices, reach: int, longest: float = np.inf) -> tuple[Ind
     return tails[kept], heads[kept]
 
 
-@compiled
 def longest_path(tails: Indices, heads: Indices, weights: Floats) -> list[int]:
     """The edges of the heaviest path from node 0 to the last node. Edges are ordered by their tails."""
-    last = 0
-    for head in heads:
-        last = max(last, head)
-    best = np.full(last + 1, -np.inf)
-    arrival = np.full(last + 1, -1)
+    node = heads.max()
+    best, arrival = np.full(node + 1, -np.inf), np.full(node + 1, -1)
     best[0] = 0.0
+    _relax(tails, heads, weights, best, arrival)
+    path = []
+    while arrival[node] >= 0:
+        path.append(int(arrival[node]))
+        node = tails[path[-1]]
+    return path[::-1]
+
+
+@kernel
+def _relax(tails: Indices, heads: Indices, weights: Floats, best: Floats, arrival: Indices) -> None:
     for edge in range(len(weights)):
         if best[tails[edge]] + weights[edge] > best[heads[edge]]:
             best[heads[edge]] = best[tails[edge]] + weights[edge]
             arrival[heads[edge]] = edge
-    path = []
-    while arrival[last] >= 0:
-        path.append(arrival[last])
-        last = tails[arrival[last]]
-    return path[::-1]

@@ -1,6 +1,6 @@
 """The method's four steps, for any series and any judge of its stretches."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -69,19 +69,44 @@ def nodes_of(series: Floats, settings: Settings) -> Indices:
 
 def best_partition(nodes: Indices, judge: Judge, settings: Settings) -> list[Phase]:
     """Judge the candidates between `nodes`, and follow the longest path through them."""
-    tails, heads = candidates(nodes, settings.reach, settings.longest)
-    starts, stops = nodes[tails], nodes[heads]
-    votes, proximity = in_batches(judge, starts, stops)
+    return best_partitions([nodes], judge, settings)[0]
+
+
+def best_partitions(
+    graphs: Sequence[Indices], judge: Judge, settings: Settings, clock: Floats | None = None
+) -> list[list[Phase]]:
+    """The same for several lists of nodes, with one judge for all.
+
+    Where samples differ in length, `clock` has the time at which each begins, and lengths are in its unit.
+    """
+    times = [nodes if clock is None else clock[nodes] for nodes in graphs]
+    edges = [candidates(own, settings.reach, settings.longest) for own in times]
+    bounds = np.hstack([nodes[np.array(own)] for nodes, own in zip(graphs, edges, strict=True)])
+    cuts = np.cumsum([len(tails) for tails, _ in edges])[:-1]
+    votes, proximity = (np.split(answer, cuts) for answer in in_batches(judge, *bounds))
+    return [_heaviest(*graph, settings) for graph in zip(graphs, times, edges, votes, proximity, strict=True)]
+
+
+def _heaviest(
+    nodes: Indices,
+    times: Indices | Floats,
+    edges: tuple[Indices, Indices],
+    votes: Floats,
+    proximity: Floats,
+    settings: Settings,
+) -> list[Phase]:
+    tails, heads = edges
+    starts, stops, lengths = nodes[tails], nodes[heads], times[heads] - times[tails]
     kinds, certainty = votes.argmax(axis=1), votes.max(axis=1)
     # A forest that has seen no mixtures may be sure of one, so the pieces of a candidate vote too.
-    pieces = votes[heads == tails + 1] * np.diff(nodes)[:, None]
+    pieces = votes[heads == tails + 1] * np.diff(times)[:, None]
     so_far = np.vstack([np.zeros(votes.shape[1]), np.cumsum(pieces, axis=0)])
-    agreement = (so_far[heads, kinds] - so_far[tails, kinds]) / (stops - starts)
+    agreement = (so_far[heads, kinds] - so_far[tails, kinds]) / lengths
     confidence = 0.5 * (certainty + proximity)
     confidence += settings.say_of_pieces * (np.minimum(agreement, confidence) - confidence)
     unknown = certainty <= settings.least_certainty
     kinds[unknown], confidence[unknown] = UNKNOWN, settings.least_certainty
-    path = longest_path(tails, heads, confidence * (stops - starts) - settings.phase_cost)
+    path = longest_path(tails, heads, confidence * lengths - settings.phase_cost)
     return joined(Phase(int(starts[at]), int(stops[at]), int(kinds[at]), float(certainty[at])) for at in path)
 
 
