@@ -3,18 +3,19 @@
 import numpy as np
 
 from ...collectors.qos.loss_rules import gaps_at_losses
-from ...collectors.records import Array, Record
+from ...collectors.records import AT_RECEIVER, Array, Record
 
 _SHORTEST_ROUND = 0.002
 _NOISE = 0.0005
 """Added to queueing delays before they are divided, so that two empty queues compare as alike."""
+_CODEL_TARGET = 0.005
 
 
 def loss_features(segments: Array, flow: Record) -> dict[str, Array]:
     """One value of each feature for each lost segment. NaN stands for what the capture does not show."""
     lost = np.flatnonzero(segments["lost"])
     delay = segments["arrived"] - segments["sent"]
-    if not np.isfinite(delay).any():
+    if not (one_way := np.isfinite(delay).any()):
         delay = segments["rtt"]
     base_rtt = float(np.fmax(flow["min_rtt"], _SHORTEST_ROUND))
     queueing = delay - np.fmin.reduce(delay, initial=np.inf) + _NOISE
@@ -25,6 +26,8 @@ def loss_features(segments: Array, flow: Record) -> dict[str, Array]:
             | _spacing_features(segments["sent"], segments["sent"] + delay, segments["lost"])
             | _company_features(segments, lost, base_rtt)
             | _rate_features(lost, rounds, flow)
+            | _odds_features(segments, queueing, lost, base_rtt, flow)
+            | {"one_way": float(one_way), "at_receiver": float(flow["capture_point"] == AT_RECEIVER)}
         )
     columns = {name: np.broadcast_to(values, lost.shape) for name, values in features.items()}
     return {f"feature_{name}": np.where(np.isfinite(values), values, np.nan) for name, values in columns.items()}
@@ -119,6 +122,63 @@ def _queue_features(
         "wide": (-30, 30),
     }.items():
         features[f"queue_to_peak_{name}"] = near / _around(rounds.highest, this_round, first, last, np.fmax)
+    return features
+
+
+def _odds_features(
+    segments: Array, queueing: Array, lost: Array, base_rtt: float, flow: Record
+) -> dict[str, Array | float]:
+    """Noise takes the same share of packets in every state of the path. Where more are lost, it is not noise."""
+    sent, is_lost, everyone = segments["sent"], segments["lost"], np.arange(len(segments))
+    timed = np.flatnonzero(np.isfinite(queueing))
+    known = queueing[timed] if len(timed) else np.full(1, _NOISE)
+    times = sent[timed] if len(timed) else sent[:1]
+    # A packet's own delay is left out, as that of a lost one must be.
+    earlier, later = np.searchsorted(timed, everyone) - 1, np.searchsorted(timed, everyone, side="right")
+    before, after = known.take(earlier, mode="clip"), known.take(later, mode="clip")
+    to_before, to_after = sent - times.take(earlier, mode="clip"), times.take(later, mode="clip") - sent
+    nearest = np.where(to_before < to_after, before, after)
+    begin, stop = np.searchsorted(times, sent - base_rtt), np.searchsorted(times, sent + base_rtt / 2)
+    sums = _totals(known)
+    delivered = _totals(segments["length"] * ~is_lost)
+    states = {
+        "queue": np.maximum(before, after),
+        "nearest_queue": nearest,
+        "mean_queue": np.where(stop > begin, (sums[stop] - sums[begin]) / (stop - begin), nearest),
+        "haste": -np.diff(sent, prepend=-np.inf),
+        "rate": delivered[:-1] - delivered[np.searchsorted(sent, sent - 4 * base_rtt)],
+    }
+    features: dict[str, Array | float] = {}
+    for name, state in states.items():
+        order = np.argsort(state, kind="stable")
+        place, totals = np.argsort(order)[lost], _totals(is_lost[order])
+        low_rate = (totals[len(order) // 2] + 0.5) / (len(order) // 2)
+        features[f"loss_rate_at_low_{name}"] = low_rate
+        features[f"loss_rate_below_{name}"] = (totals[place] + 0.5) / (place + 10)
+        features[f"loss_rate_above_{name}"] = (len(lost) - totals[place + 1] + 0.1) / (len(order) - place + 9)
+        features[f"place_by_{name}"] = place / len(order)
+        for label, reach in (("close", 10 + len(order) // 200), ("wide", 30 + len(order) // 20)):
+            first, last = (place - reach).clip(0), (place + reach + 1).clip(max=len(order))
+            rate = (totals[last] - totals[first] - 0.5) / (last - first)
+            features[f"loss_rate_at_{label}_{name}"] = rate
+            features[f"surplus_at_{label}_{name}"] = rate / low_rate
+    service = 8 * flow["mss"] / flow["capacity"]
+    top, brim = _quantile(known, 0.998), _quantile(after[lost], 0.8)
+    for name, level in (("before", before), ("after", after), ("nearest", nearest)):
+        features[f"packets_below_top_{name}"] = (top - level[lost]) / service
+        features[f"packets_below_brim_{name}"] = (brim - level[lost]) / service
+    # A queue drains no faster than time passes, which bounds what the lost packet can have met.
+    features["least_possible_queue"] = (before - to_before)[lost] / top
+    features["most_possible_queue"] = (after + to_after)[lost] / top
+    features["packets_to_nearest"] = np.minimum(to_before, to_after)[lost] / service
+    features["packets_in_queue"] = nearest[lost] / service
+    features["queue_step"] = (after - before)[lost] / service
+    features["queue_step_of_others"] = _moving_mean((after - before)[lost] / service, 10)
+    empty = times[known < _CODEL_TARGET]
+    features["seconds_of_queue"] = sent[lost] - np.append(sent[0], empty)[np.searchsorted(empty, sent[lost])]
+    pauses = np.diff(sent[lost], prepend=np.nan, append=np.nan)
+    features["seconds_since_loss"], features["seconds_until_loss"] = pauses[:-1], pauses[1:]
+    features["mean_pause_between_losses"] = _moving_mean(np.log(pauses + 1e-4), 5)[:-1]
     return features
 
 

@@ -80,10 +80,7 @@ class FlowQos:
 
     def loss_evidence(self, model: Model | None = None) -> LossEvidence:
         """The cause of each of the whole flow's losses."""
-        # The model has learned from single captures, so it is not shown the arrivals that a pair gives.
-        alone = sent_segments(self.flow.packets, self.flow.record)
-        alone["lost"] = self.segments["lost"]
-        return judge_losses(alone, self.flow.record, model)
+        return judge_losses(self.segments, self.flow.record, model)
 
 
 def _summary(series: Series) -> dict[str, float] | None:

@@ -4,11 +4,12 @@ A packet lost on a radio hop has used the bottleneck, so it leaves a gap of its 
 queue refused has not.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...core.compiled import helper
 from ..records import Array
 
 WTCP_K = 2.0
@@ -34,9 +35,10 @@ class Spacing(NamedTuple):
         return cls(float(mean), float(max(deviation, LEAST_DEVIATION * mean, 1e-9)), float(least))
 
 
-def wtcp_deviation(gap: ArrayLike, missing: ArrayLike, spacing: Spacing) -> Array:
+@helper
+def wtcp_deviation(gap: Any, missing: Any, mean: float, deviation: float) -> Any:
     """By how many standard deviations the gap for each packet is off. WTCP says random below K."""
-    return np.asarray(np.abs(np.divide(gap, np.add(missing, 1)) - spacing.mean) / spacing.deviation)
+    return np.abs(gap / (missing + 1) - mean) / deviation
 
 
 def biaz_says_random(gap: ArrayLike, missing: ArrayLike, spacing: Spacing) -> Array:
@@ -65,5 +67,5 @@ def apply_rules(segments: Array) -> tuple[Array, Array]:
     """For each lost segment: WTCP's deviation, and 1 where Biaz says random. NaN without arrival times."""
     gap, missing = gaps_at_losses(segments["arrived"], segments["lost"])
     spacing = uncongested_spacing(segments)
-    deviation = wtcp_deviation(gap, missing, spacing)
+    deviation = wtcp_deviation(gap, missing, spacing.mean, spacing.deviation)
     return deviation, np.where(np.isnan(deviation), np.nan, biaz_says_random(gap, missing, spacing))

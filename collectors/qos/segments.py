@@ -42,6 +42,10 @@ def sent_segments(packets: Array, flow: Record) -> Array:
         answered = _acknowledged_at(segments["seq"][repeated], acks) - segments["sent"][following[repeated]]
         too_soon = answered < _TOO_SOON * flow["min_rtt"]
         segments["lost"][repeated] = ~too_soon & ~_reported_twice(segments, following, acks)[repeated]
+        if len(acks) and not (acks["flags"] & SACK).any():
+            # Without SACK a sender also repeats what has arrived. The ACKs stop at each true hole.
+            seq = segments["seq"][repeated]
+            segments["lost"][repeated] &= np.isin(seq, acks["ack"]) | (seq > acks["ack"].max())
     _mark_settled(segments, acks, following)
     return _with_upstream_losses(segments, is_first)
 
