@@ -57,8 +57,14 @@ class Evidence:
     def _lane_totals(self, run: Run, lane: int, flow: int) -> list[Floats]:
         queues = run.counters["queues"]
         rows = queues["lane"] == lane
-        series = queues["busy"], queues["served"], run.counters["served_by_flow"][:, flow]
-        return [np.interp(self.time, queues["time"][rows], total[rows]) for total in series]
+        by_flow = run.counters["served_by_flow"].T
+        series = queues["busy"], queues["served"], *by_flow[flow : flow + 1]
+        totals = [np.interp(self.time, queues["time"][rows], total[rows]) for total in series]
+        if not len(by_flow):  # kernel links do not tell flows apart; what has arrived was served
+            described, kernel = run.record["flows"][flow], self.kernel
+            segments = _ratio(kernel["bytes_acked"], kernel["mss"]) + kernel["sacked"]
+            totals.append(segments * described["frame"] * (lane in described["forward"]))
+        return totals
 
     def share_of_time(self, name: str, first: Indices, last: Indices) -> Floats:
         total = self._totals[name]

@@ -12,7 +12,7 @@ def fault(record: dict[str, Any]) -> str | None:
     measured, seconds = record["fidelity"], record["ended"] - record["started"]
     rtt = min(flow["rtt"] for flow in record["flows"])
     checks = {
-        "the links were late": measured["lateness_p99"] > max(MAX_LATENESS, MAX_LATENESS_OF_RTT * rtt),
+        "the links were late": (measured["lateness_p99"] or 0) > max(MAX_LATENESS, MAX_LATENESS_OF_RTT * rtt),
         "a link missed its rate": abs((measured["achieved_rate"] or 1) - 1) > MAX_RATE_ERROR,
         "the link emulator lost packets": measured["emulator_drops"] > 0,
         "the capture lost packets": measured["capture_drops"] > 0,

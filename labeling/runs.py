@@ -23,7 +23,8 @@ FORMAT_VERSION = 1
 RECORD, COUNTERS, ROWS, CAPTURE_SUFFIX = "run.json", "counters.npz", "rows.json", ".pcap.gz"
 
 QUEUE_SAMPLE = np.dtype(
-    [("time", "f8"), ("lane", "i4"), ("backlog", "i8"), ("busy", "f8"), ("served", "i8"), ("dropped", "i8"), ("marked", "i8")]
+    [("time", "f8"), ("lane", "i4"), ("backlog", "i8"), ("busy", "f8"),
+     ("served", "i8"), ("dropped", "i8"), ("marked", "i8")]
 )  # fmt: skip
 DROP = np.dtype(
     [("time", "f8"), ("lane", "i4"), ("flow", "i4"), ("seq", "i8"), ("payload", "i4"), ("reason", "i4")]
@@ -109,8 +110,8 @@ class Run:
     def queues(self) -> "pd.DataFrame":
         """`backlog` in bytes, and running totals: `busy` seconds, bytes `served` and `served_<flow>`, packets."""
         table = self._table("queues")
-        for number, flow in enumerate(self.record["flows"]):
-            table[f"served_{flow['name']}"] = self.counters["served_by_flow"][:, number]
+        for flow, served in zip(self.record["flows"], self.counters["served_by_flow"].T, strict=False):
+            table[f"served_{flow['name']}"] = served
         return table
 
     @property

@@ -82,5 +82,6 @@ class Summary:
         return [
             *(f"{name} expected {expected}, but the counters give {' and '.join(found)}"
               for (name, expected), found in sorted(by_scenario.items())),
-            *(f"{words.count(count, 'period')} without a label: {reason}" for reason, count in self.unlabelled.most_common()),
+            *(f"{words.count(count, 'period')} without a label: {reason}"
+              for reason, count in self.unlabelled.most_common()),
         ]  # fmt: skip

@@ -25,6 +25,7 @@ def run(
     jobs: int | None = None,
     *,
     keep_captures: bool = True,
+    allow_programs: bool = False,
     cluster: str | None = None,
     progress: Callable[[int, int], None] | None = None,
     warn: Callable[[str], None] = warnings.warn,
@@ -38,6 +39,11 @@ def run(
         raise InputError(f"jobs must be from 1 to {MAX_LABS}")
     checked = scenarios if isinstance(scenarios, Checked) else check(scenarios)
     sweeps = checked.sweeps
+    for sweep, item in zip(sweeps, checked.estimates, strict=True):
+        if item.runs_programs and not allow_programs:
+            raise sweep.document.error(
+                "this scenario runs programs with your rights; read them, then add --allow-programs", ["flows"]
+            )
     if cluster is None:
         check_machine(checked.estimates)
     with claim(Path(output)) as folder:

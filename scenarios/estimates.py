@@ -27,6 +27,7 @@ class Estimate:
     capture_bytes: float = 0.0
     largest_mtu: int = 0
     has_targets: bool = False
+    runs_programs: bool = False
     congestion_controls: set[str] = field(default_factory=set)
 
     def add(self, plan: Plan) -> None:
@@ -38,6 +39,7 @@ class Estimate:
         self.packets += packets
         self.capture_bytes += packets * _CAPTURE_BYTES_PER_PACKET * len(scenario.capture_ports)
         self.largest_mtu = max(self.largest_mtu, scenario.topology.mtu)
+        self.runs_programs |= any(state.runs_programs for _, state in plan.states)
         self.has_targets |= bool(scenario.targets)
         self.congestion_controls |= {
             getattr(flow, "congestion_control", "reno") for _, flow in scenario.running

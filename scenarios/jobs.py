@@ -40,7 +40,7 @@ def job_for(plan: Plan, name: str) -> Job:
 def _as_column(value: Any) -> float | str | None:
     """Rates, times and bytes become numbers in base units. A size in `bdp` or `%` keeps its number."""
     if value is None or isinstance(value, dict | list):
-        return value and json.dumps(value)
+        return json.dumps(value) if value else None
     try:
         return draws.quantity(value).value
     except ValueError:

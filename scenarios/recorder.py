@@ -71,7 +71,8 @@ class Recorder:
         attempt: int,
         missed: list[Job],
     ) -> Iterator[Run]:
-        admission, running = Admission(self._max_labs, _EASE_BY_ATTEMPT[attempt - 1]), {}
+        admission = Admission(self._max_labs, _EASE_BY_ATTEMPT[attempt - 1])
+        running: dict[str, Job] = {}
         is_last = attempt == len(_EASE_BY_ATTEMPT)
         waiting = next(jobs, None)
         while waiting or running:

@@ -15,6 +15,7 @@ from ..topologies.blueprint import Port
 from ..topologies.link import Lane
 from ..topologies.network import Network, Path
 from . import traffic
+from .traffic.program import Program
 
 SMALLEST_IPV6_MTU = 1280
 
@@ -115,6 +116,20 @@ class Scenario(Strict):
         bits = sum(min(rate, 1.2 * (self.lanes[lane].rate or widest)) for lane, rate in offered.items())
         return bits / 8 / self.paths[0].frame
 
+    @cached_property
+    def beyond_the_kernel(self) -> str | None:
+        """What kernel links could not do in this run."""
+        for number, lane in self.lanes.items():
+            for key in lane.settings.beyond_the_kernel:
+                return f"'{key}'"
+            if lane.rate != self.lanes[number ^ 1].rate:  # the truth needs each flow's share of the ACKs then
+                return "a way back with a rate of its own"
+        return None
+
+    @property
+    def runs_programs(self) -> bool:
+        return any(isinstance(flow, Program) for _, flow in self.running)
+
     @model_validator(mode="after")
     def _be_possible(self) -> Self:
         if not 1 <= len(self.running) <= MAX_FLOWS:
@@ -130,6 +145,8 @@ class Scenario(Strict):
             raise MistakeAt("the run would never end; give a flow a 'duration', like '8 s'", "flows", 0)
         if self.hosts.offloads and self.capture_ports["sender"].lane in self.lanes:
             raise MistakeAt("offloads need a plain link from the sender to a router", "hosts", "offloads")
+        if self.topology.shaping == "kernel" and self.beyond_the_kernel:
+            raise MistakeAt(f"kernel links cannot express {self.beyond_the_kernel}", "topology", "shaping")
         assert self.capture_ports
         return self
 

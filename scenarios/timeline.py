@@ -8,6 +8,9 @@ from ..core.yamlfile import MistakeAt, explain
 from .edits import edited
 from .schema import Scenario
 
+EMULATOR_PACKET_RATE = 90_000
+"""The data packets a second that the link emulator holds for one run: 1 Gbit/s of full frames."""
+
 
 def states(content: dict[str, Any], context: Any) -> list[tuple[float, Scenario]]:
     """The scenario at time 0, and again after each event."""
@@ -31,6 +34,14 @@ def states(content: dict[str, Any], context: Any) -> list[tuple[float, Scenario]
             raise MistakeAt(f"{fixed} cannot change during a run", "timeline", index, "set")
         result.append((event.at, later))
     return result
+
+
+def uses_kernel_links(states: list[tuple[float, Scenario]]) -> bool:
+    shaping = states[0][1].topology.shaping
+    if shaping != "auto":
+        return shaping == "kernel"
+    too_fast = any(state.packet_rate > EMULATOR_PACKET_RATE for _, state in states)
+    return too_fast and not any(state.beyond_the_kernel for _, state in states)
 
 
 def _unchangeable(first: Scenario, later: Scenario) -> str | None:

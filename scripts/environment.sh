@@ -28,6 +28,16 @@ need_programs() {
     [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 }
 
+# Debian and Ubuntu ship BBR as a module, which nothing inside a lab has the right to load.
+need_bbr() {
+    local as_root=() modprobe
+    grep -qw bbr /proc/sys/net/ipv4/tcp_available_congestion_control && return
+    modprobe=$(PATH=$PATH:/usr/sbin:/sbin command -v modprobe) || return 0
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    say "loading the kernel's BBR module"
+    "${as_root[@]}" "$modprobe" tcp_bbr >&2 || true
+}
+
 make_venv() {
     need_programs python3:python3
     if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then

@@ -20,7 +20,7 @@ class Lab:
         self._leash, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with far_end:
             command = sandbox.python_command(f"{__package__}.lab_process", json.dumps(blueprint))
-            self._process = subprocess.Popen(command, stdin=far_end, stdout=subprocess.DEVNULL)
+            self._process = subprocess.Popen(command, stdin=far_end.fileno(), stdout=subprocess.DEVNULL)
         self._leash.settimeout(_BUILD_TIMEOUT)
         try:
             message, descriptors, _, _ = socket.recv_fds(self._leash, 4096, len(blueprint.built_nodes) + 1)

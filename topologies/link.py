@@ -70,6 +70,12 @@ class Direction(Strict):
         return self
 
     @property
+    def beyond_the_kernel(self) -> list[str]:
+        """The keys in use that htb with netem cannot express."""
+        special = Direction.model_fields.keys() - {"rate", "delay", "queue", "loss"}
+        return sorted(key for key in special if getattr(self, key) != Direction.model_fields[key].default)
+
+    @property
     def mean_rate(self) -> float:
         """In bit/s; zero means unlimited."""
         if self.trace:

@@ -1,6 +1,5 @@
 """Builds a blueprint with Mininet. It must run inside a sandbox, whose network holds the wires."""
 
-import contextlib
 import json
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from typing import Any
 
 from ..core import TcplabError
 from .blueprint import Blueprint, Port
+from .iproute import run_batch
 from .namespace import Namespace
 
 # Mininet imports distutils, which left Python in 3.12, only to compare versions of Open vSwitch.
@@ -25,20 +25,6 @@ from mininet.node import Host  # noqa: E402
 _CARRIER_TIMEOUT = 20.0
 
 
-def run_batch(tool: str, commands: Iterable[str], inside: Namespace | None = None) -> str:
-    """Run `ip` or `tc` commands in one process, and fail on the first that fails."""
-    with inside.entered() if inside else contextlib.nullcontext():
-        result = subprocess.run(
-            [tool, "-json", "-batch", "-"],
-            input="".join(f"{command}\n" for command in commands),
-            capture_output=True,
-            text=True,
-        )
-    if result.returncode:
-        raise TcplabError(f"{tool} failed while a lab was set up: {' '.join(result.stderr.split())}")
-    return result.stdout
-
-
 class LabNode(Host):  # type: ignore[misc]
     """A host or router that needs neither mnexec, which PyPI's Mininet lacks, nor ifconfig."""
 
@@ -49,7 +35,8 @@ class LabNode(Host):  # type: ignore[misc]
             cmd = ["unshare", "--net", "--mount", *cmd[2:]]
         elif cmd[:2] == ["mnexec", "-da"]:
             cmd = ["nsenter", "--target", cmd[2], "--net", "--mount", "--wd", *cmd[3:]]
-        return subprocess.Popen(cmd, **(params | {"start_new_session": True, "close_fds": True}))
+        params.update(start_new_session=True, close_fds=True)
+        return subprocess.Popen(cmd, **params)
 
     def startShell(self, mnopts: str | None = None) -> None:
         super().startShell(mnopts)

@@ -34,7 +34,7 @@ def prefix() -> tuple[str, ...]:
     for program, package in (("unshare", "util-linux"), ("nsenter", "util-linux"), ("ip", "iproute2")):
         if not shutil.which(program, path=environment()["PATH"]):
             raise TcplabError(f"emulation needs the program '{program}'; install the package {package}")
-    candidates = [("unshare", *_AS_MAPPED_ROOT, *_NAMESPACES)]
+    candidates: list[tuple[str, ...]] = [("unshare", *_AS_MAPPED_ROOT, *_NAMESPACES)]
     if os.geteuid() == 0:
         # Inside a user namespace, root could no longer read the home folder of the user who called sudo.
         candidates.insert(0 if "SUDO_UID" in os.environ else 1, ("unshare", *_NAMESPACES))

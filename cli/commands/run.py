@@ -45,6 +45,9 @@ def _print_plan(estimates: "list[Estimate]", jobs: int | None, captures: bool, f
     time = words.duration(round(total_wall_seconds(estimates, jobs)))
     disk = words.size(sum(item.disk_bytes(captures) for item in estimates))
     note(f"{runs} in about {time} on this machine when it is idle, and about {disk} on disk")
+    for item in estimates:
+        if item.runs_programs:
+            note(f"{item.scenario} runs programs with your rights, and needs --allow-programs")
 
 
 def command(
@@ -61,6 +64,9 @@ def command(
         bool, typer.Option("--dry-run", help="Show the plan and its cost, and start nothing.")
     ] = False,
     captures: Annotated[bool, typer.Option(help="Keep the captures once they are scored.")] = True,
+    allow_programs: Annotated[
+        bool, typer.Option("--allow-programs", help="Let flows of kind 'program' run, with your rights.")
+    ] = False,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Record on the workers of this Dask scheduler.")
     ] = None,
@@ -81,7 +87,7 @@ def command(
     try:
         with counting("runs") as progress:
             summary = run(
-                checked, output, jobs, keep_captures=captures, cluster=cluster, progress=progress, warn=note
+                checked, output, jobs, keep_captures=captures, allow_programs=allow_programs, cluster=cluster, progress=progress, warn=note
             )
     except KeyboardInterrupt:
         note("stopped; finished runs are kept, and the same command does the rest")

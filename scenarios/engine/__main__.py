@@ -21,7 +21,9 @@ from ...core import TcplabError
 from ...topologies.emulator import Emulator
 from .. import timeline
 from ..admission import emulator_loops
+from . import wtcp_loop
 from .benches import Benches, Needs
+from .links import Emulated, InKernel
 from .pump import Pump
 from .recording import Recording
 
@@ -36,6 +38,7 @@ def _say(**message: Any) -> None:
 class Engine:
     def __init__(self, largest_mtu: int) -> None:
         capture.compile_now()
+        wtcp_loop.compile_now()
         # One loop carries dozens of labs; each further core runs another copy of it.
         self._packet_rates = {Emulator(largest_mtu): 0.0 for _ in range(emulator_loops())}
         self._pump, self._benches = Pump(), Benches()
@@ -56,13 +59,19 @@ class Engine:
         states = timeline.states(job["scenario"], {"read_trace": job["traces"].__getitem__})
         bench, reusable = await self._benches.take(Needs.of(states, job["cautious"])), False
         emulator = min(self._packet_rates, key=self._packet_rates.__getitem__)
-        recording = Recording(states, job["seed"], Path(job["folder"]), bench, emulator, self._pump)
+        first, in_kernel = states[0][1], timeline.uses_kernel_links(states)
+        links = (
+            InKernel([state for _, state in states], bench) if in_kernel else Emulated(first, bench, emulator)
+        )
+        recording = Recording(states, job["seed"], Path(job["folder"]), bench, links, self._pump)
         self._packet_rates[emulator] += job["packet_rate"]
         self._playing.add(recording)
         try:
             _say(event="started", run=job["run"])
             measured = await recording.play()
-            reusable = True
+            measured |= {"shaping": "kernel" if in_kernel else "emulator", "earlier_runs_in_lab": bench.uses}
+            bench.uses += 1
+            reusable = not (in_kernel or first.runs_programs)  # either leaves the lab changed
             _say(event="recorded", run=job["run"], measured=measured)
         finally:
             self._playing.remove(recording)

@@ -11,6 +11,7 @@ from ...topologies.emulator import Wires
 from ...topologies.lab import Lab
 from ..admission import most_labs
 from ..schema import Scenario
+from ..timeline import uses_kernel_links
 
 _RING_SIZES = (512, 2048, 8192, 32_768)
 _LARGEST_RING = 2**26
@@ -42,7 +43,8 @@ class Needs(NamedTuple):
         needed = {port.node for port in first.capture_ports.values()}
         needed |= {host for _, flow in first.running for host in (flow.source, flow.target)}
         blueprint = first.network.blueprint
-        if not first.hosts.offloads:  # otherwise, a router must cut the sender's large packets up
+        # Routers cut a sender's large packets up, part its socket from a kernel queue, and answer traceroute.
+        if not (first.hosts.offloads or uses_kernel_links(states) or first.runs_programs):
             blueprint = blueprint.bypassing_idle_routers(needed)
         return cls(blueprint, frozenset(first.capture_ports.values()), slots)
 
@@ -52,11 +54,13 @@ class Bench:
         self.blueprint, self.slots, self.lab = needs.blueprint, needs.slots, Lab(needs.blueprint)
         self.wires = Wires(self.blueprint, self.lab.wires, self.slots)
         self.taps: dict[Port, Ring] = {}
+        self.uses = 0
         self.refit(needs)
 
     def _detach(self) -> None:
-        for attached in (*self.taps.values(), self.wires):
-            attached.close()
+        for tap in self.taps.values():
+            tap.close()
+        self.wires.close()
 
     def serves(self, needs: Needs) -> bool:
         return self.taps.keys() >= needs.captured and self.slots >= needs.slots

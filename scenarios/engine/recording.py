@@ -13,10 +13,10 @@ from ...collectors.recording import tcp_info
 from ...collectors.recording.capture import CaptureFile
 from ...core import TcplabError
 from ...labeling import runs
-from ...topologies.emulator import EmulatedLane, Emulator
 from ..hosts import set_up_hosts
 from ..schema import Scenario
 from .benches import Bench
+from .links import Links
 from .pump import Pump
 from .stage import Log, Stage
 
@@ -28,14 +28,13 @@ class Recording:
         seed: int,
         folder: Path,
         bench: Bench,
-        emulator: Emulator,
+        links: Links,
         pump: Pump,
     ) -> None:
         self._states, self._scenario = states, states[0][1]
-        self._folder, self._bench, self._emulator, self._pump = folder, bench, emulator, pump
+        self._folder, self._bench, self._links, self._pump = folder, bench, links, pump
         self._random = random.Random(seed)
-        self._log = Log()
-        self._lanes: dict[int, EmulatedLane] = {}
+        self._log = Log(folder)
         self._captures: dict[str, CaptureFile] = {}
         self._queue_samples: list[tuple[float, ...]] = []
         self._changes: list[float] = []
@@ -53,8 +52,7 @@ class Recording:
     def sample(self, now: float) -> None:
         for stage in self._stages:
             stage.sample(now)
-        for number, lane in self._lanes.items():
-            self._queue_samples.append((now, number, *lane.counters(len(self._stages))))
+        self._queue_samples += [(now, *row) for row in self._links.sample()]
         try:
             for capture in self._captures.values():
                 capture.drain()
@@ -69,10 +67,7 @@ class Recording:
         )
         stalled, clock_offset = self._pump.stalled, time.time() - time.monotonic()
         try:
-            for number, lane in self._scenario.lanes.items():
-                self._lanes[number] = self._emulator.open(
-                    self._bench.wires, number, lane, self._random.getrandbits(62)
-                )
+            await self._links.open(self._random)
             for point, port in self._scenario.capture_ports.items():
                 file = self._folder / f"{point}{runs.CAPTURE_SUFFIX}"
                 self._captures[point] = CaptureFile(self._bench.taps[port], file)
@@ -83,12 +78,12 @@ class Recording:
             missed = sum(capture.close() for capture in captures.values())
         finally:
             await asyncio.gather(*(stage.close() for stage in self._stages))
-            lanes = await self._close_lanes()
+            held, drops = await self._links.close()
         if self._failure:
             raise self._failure
         if not self._bench.lab.alive:
             raise TcplabError("its lab crashed")
-        await asyncio.to_thread(runs.write_counters, self._folder, **self._counters(lanes.pop("drops")))
+        await asyncio.to_thread(runs.write_counters, self._folder, **self._counters(), drops=drops)
         clock_step = abs(time.time() - time.monotonic() - clock_offset)
         measured = {
             "capture_drops": missed,
@@ -97,7 +92,7 @@ class Recording:
         }
         return {
             "started": started, "ended": ended, "changes": sorted(self._changes),
-            "connections": self._log.connections, "fidelity": lanes | measured,
+            "connections": self._log.connections, "fidelity": held | measured,
         }  # fmt: skip
 
     async def _play_flows(self) -> None:
@@ -128,45 +123,18 @@ class Recording:
             await asyncio.sleep(begun + at - time.monotonic())
             self._changes.append(time.time())
             # Sizes in BDP keep the RTT that they started with.
-            for number, lane in state.network.lanes(self._scenario.paths[0].rtt).items():
-                self._lanes[number].configure(lane)
+            self._links.configure(state.network.lanes(self._scenario.paths[0].rtt))
             for stage, (_, flow) in zip(self._stages, state.running, strict=True):
                 if flow != stage.flow:
                     stage.flow = flow
                     flow.adjust(stage)
 
-    async def _close_lanes(self) -> dict[str, Any]:
-        lanes, self._lanes = self._lanes, {}
-        for lane in lanes.values():
-            lane.stop()
-        while not all(lane.stopped for lane in lanes.values()):
-            await asyncio.sleep(0.001)
-        self._emulator.collect_drops()
-        rates = [rate for lane in lanes.values() if (rate := lane.achieved_rate()) is not None]
-        measured = {
-            "lateness_p50": max((lane.lateness(0.5) for lane in lanes.values()), default=0.0),
-            "lateness_p99": max((lane.lateness(0.99) for lane in lanes.values()), default=0.0),
-            "achieved_rate": max(rates, key=lambda rate: abs(rate - 1), default=None),
-            "emulator_drops": sum(lane.lost_frames() for lane in lanes.values()),
-            "drops": {number: lane.drops for number, lane in lanes.items()},
-        }
-        for lane in lanes.values():
-            self._emulator.release(lane)
-        return measured
-
-    def _counters(self, logs: dict[int, list[Any]]) -> dict[str, Any]:
+    def _counters(self) -> dict[str, Any]:
         samples, queues = np.array(self._queue_samples), np.zeros(len(self._queue_samples), runs.QUEUE_SAMPLE)
         for column, name in enumerate(runs.QUEUE_SAMPLE.names or ()):
             queues[name] = samples[:, column]
-        drops = [np.zeros(0, runs.DROP)]
-        for number, pieces in logs.items():
-            for piece in pieces:
-                drops.append(np.zeros(len(piece), runs.DROP))
-                for name in runs.DROP.names or ():
-                    drops[-1][name] = number if name == "lane" else piece[name]
         return {
             "tcp_info": tcp_info.table(self._log.samples),
             "queues": queues,
-            "served_by_flow": samples[:, len(runs.QUEUE_SAMPLE) :].astype(np.int64),
-            "drops": np.sort(np.concatenate(drops), order="time"),
+            "served_by_flow": samples[:, len(runs.QUEUE_SAMPLE.names or ()) :].astype(np.int64),
         }

@@ -1,10 +1,12 @@
 """What a kind of traffic gets to work with during a run: sockets on its two hosts, and the pump."""
 
 import asyncio
+import pathlib
 import random
 import socket
 import struct
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +35,7 @@ _ABORT_ON_CLOSE = struct.pack("ii", 1, 0)
 class Log:
     """What the flows of one run have in common."""
 
+    folder: pathlib.Path
     connections: list[dict[str, Any]] = field(default_factory=list)
     samples: list[tuple[float, int, bool, bytes]] = field(default_factory=list)
 
@@ -49,6 +52,8 @@ class Stage:
         self.window_will_change = False
         self.connections: list[Connection] = []
         self.ends: list[End] = []
+        self.samplers: list[Callable[[float], None]] = []
+        """For sockets that the stage did not make."""
         self._sockets: list[socket.socket] = []
         self._pump = pump
 
@@ -113,6 +118,8 @@ class Stage:
         return len(self.log.connections) - 1
 
     def sample(self, now: float) -> None:
+        for sampler in self.samplers:
+            sampler(now)
         for connection in self.connections:
             connection.hold_window()
             self.log.samples.append(

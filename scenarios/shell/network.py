@@ -9,6 +9,7 @@ from ...core import InputError, TcplabError, words
 from ...core.yamlfile import MistakeAt
 from ...topologies import mininet_net
 from ...topologies.emulator import Emulator, Wires
+from ...topologies.iproute import run_batch
 from ...topologies.link import Lane
 from ...topologies.namespace import Namespace
 from .. import timeline
@@ -72,7 +73,7 @@ class LiveNetwork:
         for command in mininet_net.addressing(self.scenario.network.blueprint, node):
             if not command.startswith("link "):
                 with contextlib.suppress(TcplabError):
-                    mininet_net.run_batch("ip", [command.replace(" add ", " replace ")], self._nodes[node])
+                    run_batch("ip", [command.replace(" add ", " replace ")], self._nodes[node])
 
     def describe_links(self) -> list[str]:
         lines = []

@@ -18,7 +18,9 @@ _SPACING_GAIN = 0.25
 # What the receiver knows, and sends back as it is. `congested_at` is when the packet after the latest
 # congestion loss was sent. `spacing` is the recent gap between neighbours that both arrived; the sender's own
 # spacing would not do, since a queue that stays full keeps that too.
-REPORT = np.dtype([(name, "f8") for name in ("received", "number", "sent", "arrived", "spacing", "congested_at")])
+REPORT = np.dtype(
+    [(name, "f8") for name in ("received", "number", "sent", "arrived", "spacing", "congested_at")]
+)
 
 # Rates are packets a second. `mark_*` is the report from which the next delivery rate is measured.
 CONTROL = np.dtype(
@@ -40,7 +42,9 @@ def receive(report: Any, number: float, sent: float, arrived: float, k: float) -
     gap, mean = arrived - report["arrived"], report["spacing"]
     if report["received"] and not missing:
         report["spacing"] = mean + (gap - mean) * _SPACING_GAIN if mean else gap
-    elif report["received"] and not (mean > 0 and wtcp_deviation(gap, missing, mean, LEAST_DEVIATION * mean) < k):
+    elif report["received"] and not (
+        mean > 0 and wtcp_deviation(gap, missing, mean, LEAST_DEVIATION * mean) < k
+    ):
         report["congested_at"] = sent
     report["received"] += 1
     report["number"], report["sent"], report["arrived"] = number, sent, arrived

@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from ...core import fields
 from ...core.yamlfile import Strict
 from ..link import Link
 
 MAX_LINKS = 100
+Shaping = Literal["auto", "emulator", "kernel"]
 
 
 class Edge(NamedTuple):
@@ -23,6 +25,8 @@ class Edge(NamedTuple):
 class Topology(Strict):
     mtu: Annotated[int, Field(ge=296, le=9000)] = 1500
     ipv6: bool = False
+    shaping: Annotated[Shaping, fields.choice(Shaping)] = "auto"
+    """`kernel` uses htb and netem. `auto` is the link emulator, except for plain links too fast for it."""
 
     @abstractmethod
     def edges(self, used_hosts: Collection[str]) -> list[Edge]:
