@@ -1,6 +1,7 @@
 """The `tcplab` command. Each module in `commands/` is one command, named like its file."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -59,6 +60,8 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a letter of a user's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app(arguments)(arguments, prog_name="tcplab")
     except TcplabError as error:
