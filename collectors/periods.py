@@ -65,7 +65,11 @@ def merge(pieces: Array, flows: Array, periods: Array, own: Array) -> int:
                 piece.sums[WINDOW_FULL_SECONDS] = 0.0
             joins = count > first and periods[count - 1].kind == piece.kind
             # A transfer that opens with a small packet, such as a header, has not paused yet.
-            if count == first + 1 and piece.kind == BULK and piece.start - periods[first].start < flow.min_rtt / 2:
+            if (
+                count == first + 1
+                and piece.kind == BULK
+                and piece.start - periods[first].start < flow.min_rtt / 2
+            ):
                 periods[first].kind, joins = BULK, True
             if at == len(pieces) or pieces[at].flow != flow.id:
                 _trim(piece, max(piece.busy_end, piece.start))

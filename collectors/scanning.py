@@ -61,13 +61,14 @@ def scan(
 ) -> Iterator[Batch]:
     """Read a capture (a file, `-` for standard input, or a rotated set of files) in bounded memory.
 
-    With `live`, what has come is handed over four times a second. Warnings go to `warn`, or to Python's own.
+    With `live`, what has come is handed over four times a second, and periods are left out, since they
+    would pile up until their flow ends. Warnings go to `warn`, or to Python's own.
     """
     paths, notes = paths_of(source), list[str]()
     blocks: Iterable[tuple[Array, Array]] = Reader(paths, notes.append, progress)
     if degrade:
         blocks = degrade.apply(blocks)
-    connections, analysis = Connections(), _Analysis(float(slice_seconds))
+    connections, analysis = Connections(), _Analysis(float(slice_seconds), live)
     for chunks in _sort_live(blocks, connections) if live else _ahead(_sort(blocks, connections)):
         if batch := analysis.of(*chunks):
             yield batch
@@ -135,8 +136,8 @@ def _ahead(items: Iterator[Item], patience: float | None = None) -> Iterator[Any
 class _Analysis:
     """Runs chunks through the compiled stages, and keeps the open flows' state in between."""
 
-    def __init__(self, slice_seconds: float) -> None:
-        self._slice_seconds = slice_seconds
+    def __init__(self, slice_seconds: float, live: bool) -> None:
+        self._slice_seconds, self._live = slice_seconds, live
         self._sides, self._flows, self._views, self._meters = map(Carried, (SIDE, FLOW, VIEW, METER))
         self._sends, self._acks = Shelf(SEND, "sends"), Shelf(SEGMENT, "acks")
         self._histograms = np.zeros((0, capacity.KINDS, capacity.BINS), np.uint16)
@@ -167,7 +168,7 @@ class _Analysis:
         # Each packet may end a pause and what came before it.
         slices, pieces = (np.empty(2 * count + len(flows), dtype) for dtype in (SLICE, PIECE))
         counts = measure(packets, flows, meters, self._histograms, self._slice_seconds, slices, pieces)
-        periods = self._merge(flows, pieces[: counts[1]])
+        periods = self._merge(flows, pieces[: 0 if self._live else counts[1]])
         for kept, records in ((self._flows, flows), (self._views, views), (self._meters, meters)):
             kept.put(slots, records, last)
         ended = slices.take(np.arange(counts[0]))

@@ -41,7 +41,9 @@ def five_scores(sums: Array, flow: Record) -> Array:
     dispersion = np.maximum(1 - ratio(8 * column[WIRE_BYTES], column[SECONDS]) / flow["capacity"], 0)
     # The receiver misses the retransmissions that were lost too: the same share as of the new data.
     sent = column[NEW_BYTES] + column[RESENT_BYTES]
-    sent = np.where(flow["capture_point"] == AT_RECEIVER, np.maximum(column[NEW_BYTES], column[RESENT_BYTES]), sent)
+    sent = np.where(
+        flow["capture_point"] == AT_RECEIVER, np.maximum(column[NEW_BYTES], column[RESENT_BYTES]), sent
+    )
     retransmission = ratio(column[RESENT_BYTES], sent)
     rtt = ratio(column[ROUND_RTT], column[ROUND_RTT_SECONDS])
     rtt = np.where(np.isnan(rtt), ratio(column[RTT_SUM], column[RTT_SAMPLES]), rtt)

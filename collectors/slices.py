@@ -237,8 +237,8 @@ def measure(
             _end_piece(meter, flow, pieces[piece_count])
             piece_count += 1
         slice_count = flow.slices_stop
-        if meter.samples > (3 if flow.last else meter.samples_used * 1.25) and flow.ack_packets:
-            flow.capacity, meter.samples_used = capacity.estimate(meter, histograms, flow.slot), meter.samples
+        if meter.samples > (1 if flow.last else meter.samples_used * 1.25) and flow.ack_packets:
+            flow.capacity, meter.samples_used = capacity.estimate(meter, flow, histograms), meter.samples
         if flow.last and meter.samples:
             capacity.forget(meter, histograms, flow.slot)
     return slice_count, piece_count

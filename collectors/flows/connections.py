@@ -19,8 +19,9 @@ MEMORY_LIMIT = 500_000_000
 _BATCH_SEGMENTS = 1 << 16
 _BATCH_CHUNKS = 1 << 13
 _BLOCK = 4  # segments wait in linked blocks of this size
-_SLOT_BYTES = 13_000  # what the later stages keep for a connection of several chunks
+_SLOT_BYTES = 10_000  # what the later stages keep for a connection of several chunks
 _LINGER_NS = 10 * 10**9  # a closed connection waits this long for stragglers
+_LIVE_START_NS, _LIVE_SILENCE_NS = 2 * 10**9, 300 * 10**9
 _BUCKET_BITS = 19
 
 _OPEN, _REPLACED, _RESET, _FIN, _SPOKE = 1, 2, 4, 8, 32  # the last two have a bit for each direction
@@ -34,6 +35,7 @@ _CONNECTION = np.dtype(
         ("tail", "i4"),
         ("slot", "i4"),
         ("time", "i8"),
+        ("born", "i8"),
         ("id", "i8"),
         ("syn", "i8", 2),
         ("bucket", "i8"),
@@ -117,7 +119,7 @@ def _file_away(
             for word in range(KEY_WORDS):
                 entry.key[word] = keys[row, word]
             entry.chain, entry.bucket, entry.id = buckets[bucket], bucket, counts.ids
-            entry.state, entry.held, entry.slot = _OPEN, 0, 0
+            entry.state, entry.held, entry.slot, entry.born = _OPEN, 0, 0, segment.time
             entry.syn[0] = entry.syn[1] = -1
             buckets[bucket] = index
             counts.ids += 1
@@ -218,15 +220,18 @@ class Connections:
         table = self._table[1 : self._counts["top"] + 1]
         state, held, started = table["state"].copy(), table["held"].copy(), table["slot"] > 0
         closed = _is_closed(state)
-        ending = (state & _REPLACED != 0) | closed & (np.abs(self._now - table["time"]) > _LINGER_NS)
+        silence = np.abs(self._now - table["time"])
+        ending = (state & _REPLACED != 0) | closed & (silence > _LINGER_NS)
         due = held >= CHUNK_SEGMENTS
+        if hurry:
+            # A slow connection does not wait for a full first chunk.
+            young = np.abs(self._now - table["born"]) < _LIVE_START_NS
+            due = held >= np.where(started, 1, np.where(young, CHUNK_SEGMENTS // 8, CHUNK_SEGMENTS // 32))
+            ending |= (state != 0) & (silence > np.where(closed, _LINGER_NS // 10, _LIVE_SILENCE_NS))
         if finish:
             ending = state != 0
-        elif hurry:
-            due = held >= np.where(started, 1, CHUNK_SEGMENTS // 8)
-            ending |= closed & (np.abs(self._now - table["time"]) > _LINGER_NS // 10)
         elif self._memory() > MEMORY_LIMIT:
-            due = held >= np.where(started, 1, CHUNK_SEGMENTS // 4)
+            due |= held >= np.where(started, 1, CHUNK_SEGMENTS // 4)
             ending |= closed
             ending[self._crowded_out(table, due, (state != 0) & ~ending)] = True
         rows = np.flatnonzero(due | ending)
