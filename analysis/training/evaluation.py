@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ class Evaluation:
         """One for each of `examples.splits()`."""
         return [fitted.model for fitted in self.fits]
 
-    @property
+    @cached_property
     def probabilities(self) -> NDArray[np.float64]:
         """A column for each of `examples.classes`."""
         classes = self.examples.classes

@@ -9,6 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ...core.files import replacing, stamp, write_json
+from ..diagnosis.model import with_ranges
 from ..models import Model, save_model
 from ..pages.frame import render_page, write_page
 from .study import MAIN_CLASSIFIER, Study
@@ -52,7 +53,9 @@ def write_report(study: Study, output: Path, packets: bool = False) -> dict[str,
         files |= {f"models/{name}.npz": model for name, model in section.models.items()}
         files |= {name: text.encode() for name, text in section.texts.items()}
     if study.main:
-        files["model.npz"] = study.fitted(MAIN_CLASSIFIER, study.everything, study.features).model
+        model = study.fitted(MAIN_CLASSIFIER, study.everything, study.features).model
+        assert model
+        files["model.npz"] = with_ranges(model, study.everything.matrix(study.features))
     metrics["files"] = sorted(files)
     shared = {"study": study, "metrics": metrics}
     parts = [

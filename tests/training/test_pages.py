@@ -49,4 +49,4 @@ def test_a_drawn_tree_sums_what_it_cuts_off():
     model = TreeEnsemble.from_tree(
         Split(0, 1, Leaf([9, 0]), deep), ["queue", "rtt"], ["ub", "cw"], categories={"queue": ["fifo", "red"]}
     )
-    assert {"is red?", "is measured?", "ub  9 of 9", "cw  2 of 3 …"} <= set(texts(draw_tree(model, 2)))
+    assert {"is red?", "is measured?", "ub: 9 of 9", "cw: 2 of 3 …"} <= set(texts(draw_tree(model, 2)))

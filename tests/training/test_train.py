@@ -15,6 +15,7 @@ from training.synthetic import dataset
 
 from tcplab.analysis.classifiers import NAMES, Recipe
 from tcplab.analysis.classifiers.rules import read_tree
+from tcplab.analysis.diagnosis.model import unfamiliar
 from tcplab.analysis.models import feature_matrix, load_model
 from tcplab.analysis.training import job, report, train
 from tcplab.analysis.training.study import Section
@@ -78,6 +79,12 @@ def test_the_models_work_on_fresh_data(training):
         assert np.mean(model.predict(feature_matrix(model, fresh)) == fresh["label"]) > 0.85
 
 
+def test_the_main_model_knows_what_is_unlike_its_training_rows(training):
+    model = load_model(training.model)
+    fresh = feature_matrix(model, dataset(50, seed=1))
+    assert unfamiliar(model, fresh).mean() < 0.1 and unfamiliar(model, fresh + 100).all()
+
+
 def test_the_report_is_self_contained_and_every_figure_is_also_a_file(training):
     page, tags = training.report.read_text(encoding="utf-8"), []
     parser = HTMLParser()
@@ -90,6 +97,7 @@ def test_the_report_is_self_contained_and_every_figure_is_also_a_file(training):
     files = {path.stem: path.read_bytes() for path in (training.output / "figures").iterdir()}
     assert embedded == set(files.values())
     assert {"confusion", "tsne", "scores", "tree_genetic", "tree_cart", "depth", "convergence"} < set(files)
+    assert {"< 0.2?", "> 1.3?"} < set(ElementTree.fromstring(files["tree_handcrafted"]).itertext())
     assert HOSTILE in ElementTree.fromstring(files["left_out_all_causes_path"]).itertext()
     assert f"{training.metrics['extra_trees']['accuracy']:.3f}" in page
 

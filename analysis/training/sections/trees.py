@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ...pages.figures import MUTED, Picture, styled, subplots
-from ...pages.trees import draw_tree
+from ...classifiers.rules import Rule
+from ...pages.figures import MUTED, Picture, class_colours, styled, subplots
+from ...pages.trees import Answer, Question, draw_questions, draw_tree
 from ..study import Section, Study
 
 _LEVELS_DRAWN = 4
@@ -23,7 +24,7 @@ def section(study: Study) -> Section | None:
         tree = estimators[name].tree_
         tests = list(tree.tests())
         metrics[name] = {"tests": list(map(str, tests)), "thresholds": [test.threshold for test in tests]}
-        drawing = draw_tree(estimators[name].model_, max_depth=len(tests), counts=False)
+        drawing = draw_questions(_as_written(tree, class_colours(sorted(tree.causes()))))
         pictures[f"tree_{name}"] = Picture.of(drawing, descriptions[name])
         texts[f"models/{name}.yaml"] = tree.to_yaml()
     if cart := estimators.get("cart"):
@@ -46,6 +47,13 @@ def section(study: Study) -> Section | None:
     return Section(
         "The trees", Path(__file__).with_suffix(".html"), metrics=metrics, pictures=pictures, texts=texts
     )
+
+
+def _as_written(node: Rule | str, colours: dict[str, str]) -> Question | Answer:
+    if isinstance(node, str):
+        return Answer(node[:32], colours[node])
+    test = f"{node.score}\n{node.comparison} {node.threshold:.4g}?"
+    return Question(test, _as_written(node.then, colours), _as_written(node.otherwise, colours))
 
 
 @styled()
