@@ -1,7 +1,9 @@
 """Types for the fields of YAML schemas: quantities with units and ranges, names and choices."""
 
+import pkgutil
 import re
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator, GetPydanticSchema, WithJsonSchema
@@ -9,7 +11,7 @@ from pydantic_core import core_schema
 
 from . import units
 from .errors import suggest
-from .yamlfile import MistakeAt, plain_key
+from .yamlfile import MistakeAt, Strict, plain_key
 
 
 def _parsed_by(parse: Callable[[Any], Any]) -> GetPydanticSchema:
@@ -53,6 +55,19 @@ def choice(options: Any) -> BeforeValidator:
         return name
 
     return BeforeValidator(check)
+
+
+def kinds_in(package: str) -> dict[str, Any]:
+    """The models in a package's modules that give `kind` a default, by that name."""
+    path = import_module(package).__path__
+    modules = [import_module(f"{package}.{module.name}") for module in pkgutil.iter_modules(path)]
+    kinds = (
+        (found.model_fields.get("kind"), found)
+        for module in modules
+        for found in vars(module).values()
+        if isinstance(found, type) and issubclass(found, Strict)
+    )
+    return {kind.default: model for kind, model in kinds if kind and not kind.is_required()}
 
 
 def by_kind(kinds: Mapping[str, Any], default: str) -> GetPydanticSchema:

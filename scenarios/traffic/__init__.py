@@ -1,18 +1,8 @@
-"""The kinds of traffic. A new one is a subclass of `Flow` and a line in this table."""
+"""The kinds of traffic. A new one is a file here with a subclass of `Flow`."""
 
+from ...core.fields import kinds_in
 from .base import Flow
-from .program import Program
-from .tcp import Tcp
-from .udp import Udp
-from .web import Web
-from .wtcp import Wtcp
 
-KINDS = {
-    "tcp": Tcp,
-    "udp": Udp,
-    "web": Web,
-    "wtcp": Wtcp,
-    "program": Program,
-}
+KINDS = kinds_in(__name__)
 
 __all__ = ["KINDS", "Flow"]

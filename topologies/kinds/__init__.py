@@ -1,10 +1,8 @@
-"""The kinds of topology. A new one is a subclass of `Topology` and a line in this table."""
+"""The kinds of topology. A new one is a file here with a subclass of `Topology`."""
 
+from ...core.fields import kinds_in
 from .base import Edge, Topology
-from .dumbbell import Dumbbell
-from .graph import Graph
-from .parking_lot import ParkingLot
 
-KINDS = {"dumbbell": Dumbbell, "parking_lot": ParkingLot, "graph": Graph}
+KINDS = kinds_in(__name__)
 
 __all__ = ["KINDS", "Edge", "Topology"]
