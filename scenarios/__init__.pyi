@@ -1,6 +1,6 @@
 from .campaign import run as run
-from .checkup.finding import Finding as Finding
 from .checkup import doctor as doctor
+from .checkup.finding import Finding as Finding
 from .editors import json_schema as json_schema
 from .estimates import Estimate as Estimate
 from .estimates import estimate as estimate

@@ -42,7 +42,8 @@ def run(
     for sweep, item in zip(sweeps, checked.estimates, strict=True):
         if item.runs_programs and not allow_programs:
             raise sweep.document.error(
-                "this scenario runs programs with your rights; read them, then add --allow-programs", ["flows"]
+                "this scenario runs programs with your rights; read them, then add --allow-programs",
+                ["flows"],
             )
     if cluster is None:
         check_machine(checked.estimates)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ..core import TcplabError
+from ..core import TcplabError, words
 from ..core.cluster import PATIENCE, open_client
 from ..labeling.runs import Run, open_run
 from . import station
@@ -91,7 +91,7 @@ class ClusterRecorder:
         except Exception:  # whichever way Dask finds out
             raise TcplabError(f"lost the connection to the Dask scheduler at {self._address}") from None
         for address in self._posts.keys() - present.keys():
-            self._lose(self._posts[address], "left the cluster")
+            self._lose(self._posts[address], "it left the cluster")
         for address in present.keys() - self._posts.keys() - self._unfit.keys():
             self._posts[address] = _Post(address)
         if present and not self._posts:
@@ -103,16 +103,16 @@ class ClusterRecorder:
             return
         if not post.call.done():
             if time.monotonic() - post.called_at > _SILENCE:
-                self._lose(post, "does not answer")
+                self._lose(post, "it does not answer")
             return
         call, post.call = post.call, None
         try:
             report: station.Report = call.result()[post.address]
-        except ImportError as error:
-            self._lose(post, f"cannot load tcplab ({error}); install it there", for_good=True)
-            return
-        except Exception as error:  # Dask passes on whatever broke the call
-            self._lose(post, f"was cut off ({type(error).__name__})")
+        except Exception as error:  # Dask passes on whatever broke the call, often as mere text
+            if "No module named" in str(error):
+                self._lose(post, "this version of tcplab is not installed there", for_good=True)
+            else:
+                self._lose(post, f"the connection broke ({type(error).__name__})")
             return
         post.backlog = report["backlog"]
         for name, files in report["runs"].items():
@@ -145,7 +145,7 @@ class ClusterRecorder:
         if for_good or self._losses[post.address] == _MAX_LOSSES:
             self._unfit[post.address] = cause
         if post.owed or for_good:
-            handed_on = f"; its {len(post.owed)} unfinished runs go to the others" if post.owed else ""
+            handed_on = f"; others take over {words.count(len(post.owed), 'run')}" if post.owed else ""
             self._warn(f"worker {post.address}: {cause}{handed_on}")
 
     def _dismiss(self, posts: list[_Post]) -> None:

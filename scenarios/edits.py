@@ -42,7 +42,9 @@ def found_at(content: Any, location: Location) -> Any:
     """What is written at `location`, however its keys are spelled; None if nothing is."""
     for step in location:
         if isinstance(content, Mapping):
-            content = next((value for key, value in content.items() if plain_key(key) == plain_key(step)), None)
+            content = next(
+                (value for key, value in content.items() if plain_key(key) == plain_key(step)), None
+            )
         elif isinstance(content, list) and isinstance(step, int) and step < len(content):
             content = content[step]
         else:

@@ -16,9 +16,8 @@ from ..core.errors import suggest
 from ..core.yamlfile import Document, Location, Strict, plain_key, read_yaml
 from .edits import edited
 from .schema import Scenario
-from .sweep import MAX_RUNS, Setting, Sweep, Variation
+from .sweep import MAX_RUNS, SHIPPED, Setting, Sweep, Variation
 
-SHIPPED = Path(__file__).with_name("shipped")
 _MAX_NESTING = 4
 _MAX_SWEEPS = 1000
 
@@ -91,7 +90,9 @@ def _open(source: str | Path | Mapping[str, Any], beside: Path) -> Document:
     if not (beside / source).is_file() and str(source).lower() in shipped_names():
         return read_yaml(SHIPPED / f"{str(source).lower()}.yaml")
     if not (beside / source).exists() and str(source).lower().removesuffix(".yaml") in shipped_names():
-        raise InputError(f"there is no such file; the shipped scenario is named '{Path(source).stem}'", source)
+        raise InputError(
+            f"there is no such file; the shipped scenario is named '{Path(source).stem}'", source
+        )
     if not (beside / source).exists() and not Path(source).suffix:
         hint = suggest(str(source), shipped_names())
         raise InputError(f"'{source}' is neither a file nor a shipped scenario; {hint}")
@@ -118,12 +119,16 @@ def _groups(
     }
 
 
-def _picked(document: Document, part: Part, key: str, place: Location, sweep: Sweep) -> dict[str, list[Setting]]:
+def _picked(
+    document: Document, part: Part, key: str, place: Location, sweep: Sweep
+) -> dict[str, list[Setting]]:
     """A part's cases or paths. One without settings picks the scenario's own of that name."""
     groups, own = _groups(document, part, key, place), getattr(sweep, key)
     for name, group in groups.items():
         if not group and name not in own and (near := get_close_matches(name.lower(), own, 1, cutoff=0.8)):
-            raise document.error(f"{sweep.name} has none of this name; did you mean '{near[0]}'?", (*place, key, name))
+            raise document.error(
+                f"{sweep.name} has none of this name; did you mean '{near[0]}'?", (*place, key, name)
+            )
     return {name: group or own.get(name, []) for name, group in groups.items()}
 
 

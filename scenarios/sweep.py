@@ -4,9 +4,10 @@ import hashlib
 import json
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
@@ -18,6 +19,7 @@ from .edits import edited, found_at
 from .schema import Scenario
 from .traces import read_trace
 
+SHIPPED = Path(__file__).with_name("shipped")
 MAX_RUNS = 200_000
 _MAX_GROUPS = 200
 _MAX_REDRAWS = 500
@@ -161,12 +163,18 @@ class Sweep:
         }
         return case or None, path, list(latest.values())
 
+    def _trace_file(self, name: str, settings: Iterable[Setting]) -> Path:
+        """Beside the file that names it, which may be a campaign; or else a shipped one."""
+        documents = [self.document, *(item.document for item in settings if repr(name) in repr(item.value))]
+        beside = documents[-1].path.parent / name
+        return SHIPPED / name if not beside.exists() and (SHIPPED / name).is_file() else beside
+
     def _validate(
         self, content: dict[str, Any], places: dict[Location, Setting], traces: dict[str, list[int]]
     ) -> States:
         def trace(name: str) -> list[int]:
             if name not in self._traces:
-                self._traces[name] = read_trace(self.document.path.parent / name)
+                self._traces[name] = read_trace(self._trace_file(name, places.values()))
             traces[name] = self._traces[name]
             return traces[name]
 

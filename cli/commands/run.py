@@ -87,7 +87,14 @@ def command(
     try:
         with counting("runs") as progress:
             summary = run(
-                checked, output, jobs, keep_captures=captures, allow_programs=allow_programs, cluster=cluster, progress=progress, warn=note
+                checked,
+                output,
+                jobs,
+                keep_captures=captures,
+                allow_programs=allow_programs,
+                cluster=cluster,
+                progress=progress,
+                warn=note,
             )
     except KeyboardInterrupt:
         note("stopped; finished runs are kept, and the same command does the rest")

@@ -45,7 +45,12 @@ class Family:
         self.started = []
 
     def start(self, *words, env=(), **options):
-        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+        defaults = {
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "text": True,
+            "start_new_session": True,
+        }
         environment = os.environ | {"TCPLAB_TEST_MARK": self.mark} | dict(env)
         self.started.append(subprocess.Popen(list(map(str, words)), env=environment, **defaults | options))
         return self.started[-1]
@@ -62,12 +67,19 @@ class Family:
         return found
 
     def networks(self):
-        return {link for process in self.members() for link in _links(Path(f"/proc/{process.pid}/ns").glob("net"))}
+        return {
+            link for process in self.members() for link in _links(Path(f"/proc/{process.pid}/ns").glob("net"))
+        }
 
     def assert_gone(self, networks=()):
         """A namespace lasts only while a process is in it, holds it open, or has mounted it."""
         wait_for(lambda: not self.members(), seconds=20)
-        held = {link for pid in psutil.pids() for part in ("ns", "fd") for link in _links(Path(f"/proc/{pid}/{part}").glob("*"))}
+        held = {
+            link
+            for pid in psutil.pids()
+            for part in ("ns", "fd")
+            for link in _links(Path(f"/proc/{pid}/{part}").glob("*"))
+        }
         mounts = Path("/proc/self/mountinfo").read_text()
         for network in set(networks) - {str(Path("/proc/self/ns/net").readlink())}:
             assert network not in held and network not in mounts

@@ -18,7 +18,15 @@ from tcplab.core import cluster
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 DASK = (sys.executable, "-m", "dask")
 # The worker gets an empty folder in the place of the campaign's, so that they share no file.
-APART = ("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs "$0" && exec "$@"')
+APART = (
+    "unshare",
+    "--user",
+    "--map-root-user",
+    "--mount",
+    "sh",
+    "-c",
+    'mount -t tmpfs tmpfs "$0" && exec "$@"',
+)
 
 
 @pytest.mark.emulation
@@ -28,7 +36,17 @@ def test_workers_that_share_no_files_and_one_is_killed(family, tmp_path):
     link = {"bottleneck": {"trace": "link.trace", "rtt": "80 ms"}}
     scenario, out, card = tiny(home, runs=10, topology=link), home / "out", tmp_path / "scheduler.json"
     family.start(*DASK, "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", card)
-    worker = (*APART, home, *DASK, "worker", *LOOPBACK, "--no-nanny", "--scheduler-file", card, "--local-directory")
+    worker = (
+        *APART,
+        home,
+        *DASK,
+        "worker",
+        *LOOPBACK,
+        "--no-nanny",
+        "--scheduler-file",
+        card,
+        "--local-directory",
+    )
     doomed, _ = (family.start(*worker, tmp_path / name) for name in ("doomed", "lasting"))
     address = json.loads(wait_for(lambda: card.exists() and card.read_text()))["address"]
     campaign = family.start(*TCPLAB, "run", scenario, "-o", out, "--cluster", address, "--jobs", 2)
@@ -36,9 +54,13 @@ def test_workers_that_share_no_files_and_one_is_killed(family, tmp_path):
     doomed.kill()
     _, message = campaign.communicate()
     assert campaign.returncode == 0, message
-    assert "go to the others" in message and "Traceback" not in message
+    assert "others take over" in message and "Traceback" not in message
     assert_complete(out, 10)
-    wait_for(lambda: not family.members("tcplab.scenarios.engine") and not list(tmp_path.glob("lasting/**/tcplab-*")))
+    wait_for(
+        lambda: (
+            not family.members("tcplab.scenarios.engine") and not list(tmp_path.glob("lasting/**/tcplab-*"))
+        )
+    )
     assert not family.members("tcplab.topologies.lab_process")
 
 

@@ -27,7 +27,9 @@ def spoil(dataset):
         (folder / "rows.json").write_text(json.dumps(stored))
 
 
-@pytest.mark.parametrize("change", [{"rate": "3 Mbit/s"}, {"seed": 5}, {"name": "Tiny"}, {"vary": {"topology.mtu": 900}}])
+@pytest.mark.parametrize(
+    "change", [{"rate": "3 Mbit/s"}, {"seed": 5}, {"name": "Tiny"}, {"vary": {"topology.mtu": 900}}]
+)
 def test_a_changed_scenario_is_refused(tcplab, dataset, tmp_path, change):
     before = files(dataset)
     outcome = tcplab("run", tiny(tmp_path, runs=3, **change), "-o", dataset)
@@ -97,7 +99,7 @@ def test_relabel_names_a_damaged_file_and_keeps_the_tables(tcplab, dataset, name
 
 
 def test_the_csv_holds_what_the_parquet_file_holds(dataset):
-    table, text = load_dataset(dataset), pd.read_csv(dataset / "dataset.csv", float_precision="round_trip")
+    table, text = load_dataset(dataset), pd.read_csv(dataset / "dataset.csv")
     numbers = list(table.select_dtypes("number"))
     assert list(text) == list(table)
     pd.testing.assert_frame_equal(text[numbers], table[numbers], check_dtype=False)

@@ -2,7 +2,9 @@
 
 import json
 import random
+import re
 from collections import Counter
+from pathlib import Path
 
 import jsonschema
 import numpy as np
@@ -77,7 +79,7 @@ MISTAKES = {
     "too many cases": (BASE + "cases:\n" + "".join(f"  c{n}:\n" for n in range(201)), 7, "at most 200"),
     "no path is long enough": (BASE + "min_bdp: 5000 packets\n", 7, "lower it"),
     "late event": (BASE + "timeline:\n  - {at: 9 s, set: {}}\n", 8, "after the run"),
-    "expands without end": (BASE + BOMB, 8, "expands to more than"),
+    "expands without end": (BASE + BOMB, 10, "expands to more than"),
     "holds itself": (BASE + "vary: &v {a: *v}\n", 7, "nested deeper"),
     "python tag": (BASE + "seed: !!python/object/apply:os.getpid []\n", 7, "not allowed"),
     "includes itself": ("name: a\ninclude:\n  - scenario: mine.yaml\n", 2, "include each other"),
@@ -128,6 +130,45 @@ def test_any_file_name_gives_a_scenario_a_name(tmp_path):
 def test_two_scenarios_may_not_share_a_name():
     with pytest.raises(InputError, match="two scenarios are named 'ub'"):
         load_sweeps(["paper", "ub"])
+
+
+def test_a_trace_lies_beside_the_file_that_names_it(tmp_path):
+    (tmp_path / "own.trace").write_text("4\n8\n")
+    link = {
+        "topology.bottleneck.rate": None,
+        "topology.bottleneck.trace": ["own.trace", "cellular-calm.trace"],
+    }
+    part = {"scenario": "ub", "vary": link, "runs": 12}
+    (tmp_path / "a.yaml").write_text(json.dumps({"name": "a", "include": [part]}))
+    traces = {
+        name: times
+        for plan in load_sweeps(tmp_path / "a.yaml")[0].plans()
+        for name, times in plan.traces.items()
+    }
+    assert traces["own.trace"] == [4, 8] and len(traces["cellular-calm.trace"]) > 100
+
+
+def test_programs_run_only_when_allowed(tcplab, dry_run, tmp_path):
+    assert "needs --allow-programs" in dry_run(BASE + "    kind: program\n    command: [touch, ran]\n").err
+    outcome = tcplab("run", tmp_path / "mine.yaml", "-o", tmp_path / "out")
+    assert outcome.status == 2 and "--allow-programs" in outcome.err and not (tmp_path / "out").exists()
+
+
+def test_the_manual_names_every_key_and_its_examples_load():
+    manual = (Path(__file__).parents[2] / "docs" / "scenarios.md").read_text(encoding="utf-8")
+    keys = set(_properties(json_schema()))
+    assert len(keys) > 60
+    assert {key for key in keys if f"`{key}`" not in manual} == set()
+    for example in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL):
+        content = yaml.safe_load(example)
+        assert estimate(content if "include" in content else yaml.safe_load(BASE) | content)
+
+
+def _properties(schema):
+    if isinstance(schema, dict):
+        yield from schema.get("properties", ())
+    for value in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        yield from _properties(value)
 
 
 def test_a_dict_may_hold_what_a_notebook_has():
@@ -185,7 +226,9 @@ def test_the_examples_suit_the_schema(editor, shared):
         editor.validate(yaml.safe_load(file.read_text()))
 
 
-@pytest.mark.parametrize("mistake", ["misspelt key", "misspelt top key", "misspelt value", "no unit", "no runs"])
+@pytest.mark.parametrize(
+    "mistake", ["misspelt key", "misspelt top key", "misspelt value", "no unit", "no runs"]
+)
 def test_the_schema_shows_a_mistake(editor, mistake):
     assert editor.is_valid(yaml.safe_load(BASE))
     assert not editor.is_valid(yaml.safe_load(MISTAKES[mistake][0]))
@@ -193,7 +236,10 @@ def test_the_schema_shows_a_mistake(editor, mistake):
 
 def test_shipped_scenarios_are_listed_and_printed(tcplab, dry_run):
     rows = [json.loads(line) for line in tcplab("scenarios", "--format", "jsonl").out.splitlines()]
-    assert {row["name"]: row["kind"] for row in rows}.items() >= {"ub": "scenario", "paper": "campaign"}.items()
+    assert {row["name"]: row["kind"] for row in rows}.items() >= {
+        "ub": "scenario",
+        "paper": "campaign",
+    }.items()
     assert all(row["description"] and row["runs"] for row in rows)
     assert dry_run(tcplab("scenarios", "rw").out) == tcplab("run", "rw", "--dry-run")
     assert "did you mean 'paper'" in tcplab("scenarios", "papr").err

@@ -36,7 +36,9 @@ def test_under_sudo_the_output_belongs_to_the_caller(family, tmp_path):
     process = family.start(*TCPLAB, "run", tiny(tmp_path, runs=1), "-o", out, env=caller)
     assert process.wait() == 0, process.communicate()
     assert_complete(out, 1)
-    assert {(path.stat().st_uid, path.stat().st_gid) for path in (out.parent, *out.parent.rglob("*"))} == {(4321, 4322)}
+    assert {(path.stat().st_uid, path.stat().st_gid) for path in (out.parent, *out.parent.rglob("*"))} == {
+        (4321, 4322)
+    }
 
 
 @pytest.mark.emulation
@@ -58,7 +60,9 @@ def test_the_doctor_notices_a_link_that_is_not_as_set(tmp_path):
         assert links.judge(claimed, run).status == "fail"
 
 
-@pytest.mark.parametrize(("limit", "status", "words"), [(30e6, "ok", "20 Mbit/s held; at 40"), (1, "limited", "at 10")])
+@pytest.mark.parametrize(
+    ("limit", "status", "words"), [(30e6, "ok", "20 Mbit/s held; at 40"), (1, "limited", "at 10")]
+)
 def test_the_ladder_stops_at_the_first_rate_that_misses(limit, status, words):
     class Machine:
         def fault(self, settings):

@@ -46,7 +46,9 @@ def test_the_usual_programs_work_and_links_change(tmp_path, monkeypatch):
 def test_ctrl_c_stops_one_program_and_sigkill_leaves_nothing(family, tmp_path):
     keyboard, terminal = pty.openpty()
     streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal, "start_new_session": False}
-    process = family.start("setsid", "--ctty", *TCPLAB, "shell", tiny(tmp_path), env={"HOME": str(tmp_path)}, **streams)
+    process = family.start(
+        "setsid", "--ctty", *TCPLAB, "shell", tiny(tmp_path), env={"HOME": str(tmp_path)}, **streams
+    )
 
     def answer(keys, expected):
         os.write(keyboard, keys.encode())

@@ -33,7 +33,10 @@ def multiply(dataset: Path, runs: int) -> None:
 
 def run(folder: Path, scale: float) -> Iterator[Measurement]:
     scenario, dataset = folder / "copied.yaml", folder / "dataset"
-    commands: dict[str, list[str | Path]] = {"finish": [*TCPLAB, "run", scenario, "-o", dataset], "relabel": [*TCPLAB, "relabel", dataset]}
+    commands: dict[str, list[str | Path]] = {
+        "finish": [*TCPLAB, "run", scenario, "-o", dataset],
+        "relabel": [*TCPLAB, "relabel", dataset],
+    }
     scenario.write_text(_SCENARIO.format(runs=1))
     timed(commands["finish"])
     smaller: dict[str, float] = {}
