@@ -1,5 +1,6 @@
 from .losses.evidence import loss_evidence as loss_evidence
 from .losses.listing import list_losses as list_losses
+from .losses.training import score_losses as score_losses
 from .losses.training import train_losses as train_losses
 from .models import feature_matrix as feature_matrix
 from .models import load_model as load_model
@@ -25,3 +26,5 @@ from .diagnosis.run import diagnose as diagnose
 from .runplots import draw_run as draw_run
 from .runplots import draw_sweep as draw_sweep
 from .runplots import plot as plot
+from .diagnosis.comparison import compare as compare
+from .diagnosis.learning.job import retrain as retrain

@@ -22,7 +22,9 @@ def compare_senders(dataset: str | PathLike[str]) -> pd.DataFrame:
     runs = (run for run in open_runs(dataset) if run.record["case"] and _LOSS in run.record["varied"])
     rows = [_row(run) for run in runs if not fault(run.record) and _is_comparison(run)]
     if not rows:
-        raise InputError("holds no comparison of senders; record one with 'tcplab run wireless-senders'", dataset)
+        raise InputError(
+            "holds no comparison of senders; record one with 'tcplab run wireless-senders'", dataset
+        )
     columns = ["sender", "loss_percent", "goodput", "shared_goodput", "rival_goodput", "fairness"]
     return pd.DataFrame(rows, columns=columns).groupby(columns[:2], as_index=False).median()
 
@@ -45,7 +47,9 @@ def _goodput(run: Run, flow: dict[str, Any]) -> float:
     start = run.record["started"] + SETTLING * (run.record["ended"] - run.record["started"])
     queues, drops = run.queues, run.drops
     link = queues[(queues["link"] == flow["bottleneck"]) & (queues["time"] >= start)]
-    served, seconds = (float(link[name].iloc[-1] - link[name].iloc[0]) for name in (f"served_{flow['name']}", "time"))
+    served, seconds = (
+        float(link[name].iloc[-1] - link[name].iloc[0]) for name in (f"served_{flow['name']}", "time")
+    )
     beyond = drops["lane"].isin(flow["forward"]) & (drops["link"] != flow["bottleneck"])
     lost = int((beyond & (drops["flow"] == flow["name"]) & (drops["time"] >= start)).sum())
     return float(8 * (served - lost * flow["frame"]) / seconds / flow["rate"])

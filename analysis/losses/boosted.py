@@ -26,7 +26,7 @@ class BoostedTrees(TreeEnsemble):
 
     def predict_proba(self, matrix: ArrayLike) -> NDArray[np.float64]:
         log_odds = self.bias + self.gain * np.diff(super().predict_proba(matrix))
-        return (1 + np.tanh(log_odds * (-0.5, 0.5))) / 2
+        return np.asarray((1 + np.tanh(log_odds * (-0.5, 0.5))) / 2)
 
     @classmethod
     def from_sklearn(cls, estimator: Any, features: Sequence[str], **others: Any) -> Self:
@@ -40,7 +40,7 @@ class BoostedTrees(TreeEnsemble):
         return cls(
             features=tuple(features),
             classes=tuple(map(str, estimator.classes_)),
-            roots=np.flatnonzero(place == 0),
+            roots=np.flatnonzero(place == 0).astype(np.int32),
             feature=np.where(is_leaf, LEAF, nodes["feature_idx"]),
             threshold=np.where(is_leaf, 0.0, nodes["num_threshold"]),
             left=np.where(is_leaf, np.cumsum(is_leaf) - 1, nodes["left"] - place),

@@ -68,7 +68,9 @@ def loss_model(given: Model | str | PathLike[str] | None = None) -> Model:
         return _shipped_model()
     model, file = (given, None) if isinstance(given, Model) else (load_model(given), given)
     if set(model.classes) != {RANDOM, CONGESTION}:
-        raise InputError("this model does not judge losses; 'tcplab losses --train' writes one that does", file)
+        raise InputError(
+            "this model does not judge losses; 'tcplab losses --train' writes one that does", file
+        )
     return model
 
 

@@ -30,7 +30,9 @@ def loss_features(segments: Array, flow: Record) -> dict[str, Array]:
             | {"one_way": float(one_way), "at_receiver": float(flow["capture_point"] == AT_RECEIVER)}
         )
     columns = {name: np.broadcast_to(values, lost.shape) for name, values in features.items()}
-    return {f"feature_{name}": np.where(np.isfinite(values), values, np.nan) for name, values in columns.items()}
+    return {
+        f"feature_{name}": np.where(np.isfinite(values), values, np.nan) for name, values in columns.items()
+    }
 
 
 class _Rounds:
@@ -66,9 +68,9 @@ def _around(values: Array, centres: Array, first: int, last: int, pick: np.ufunc
     return best
 
 
-def _quantile(values: Array, share: float) -> float:
+def _quantile(values: Array, share: float) -> np.float64:
     known = values[np.isfinite(values)]
-    return float(np.quantile(known, share)) if len(known) else np.nan
+    return np.float64(np.quantile(known, share) if len(known) else np.nan)
 
 
 def _moving_mean(values: Array, reach: int) -> Array:

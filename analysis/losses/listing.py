@@ -9,7 +9,19 @@ from ..models import Model
 from ..uncertainty.flows import Source, Warn, monitor_qos
 from .evidence import CONGESTION, RANDOM, loss_model
 
-COLUMNS = ("file", "flow", "sender", "receiver", "time", "seq", "cause", "chance_random", "wtcp", "biaz")
+COLUMNS = (
+    "file",
+    "case",
+    "flow",
+    "sender",
+    "receiver",
+    "time",
+    "seq",
+    "cause",
+    "chance_random",
+    "wtcp",
+    "biaz",
+)
 
 
 def list_losses(
@@ -25,7 +37,12 @@ def list_losses(
         lost, identity = flow.segments[flow.segments["lost"]], flow.identity
         if not len(lost):
             continue
-        columns = (lost["sent"], lost["seq"], flow.loss_evidence(chosen).chance_random, *apply_rules(flow.segments))
+        columns = (
+            lost["sent"],
+            lost["seq"],
+            flow.loss_evidence(chosen).chance_random,
+            *apply_rules(flow.segments),
+        )
         for time, seq, chance, deviation, biaz in zip(*(column.tolist() for column in columns), strict=True):
             yield identity | {
                 "time": round(time, 6),

@@ -53,7 +53,12 @@ def _views(run: Run) -> Iterator[tuple[str, str, Flow, Array]]:
             if name := names.get((flow.sender, flow.receiver)):
                 yield point, name, flow, sent_segments(flow.packets, flow.record)
                 if far:
-                    yield "both", name, flow, paired_segments(flow.packets, flow.record, far.packets, far.record)
+                    yield (
+                        "both",
+                        name,
+                        flow,
+                        paired_segments(flow.packets, flow.record, far.packets, far.record),
+                    )
 
 
 def drop_reasons(lost: Array, flow: Flow, drops: pd.DataFrame) -> list[str]:

@@ -10,6 +10,7 @@ from ..models import Model, TreeEnsemble
 
 PRIOR_STRENGTH = 0.05
 ODDS = 6.0
+COMMITTEE_ODDS = 10.0
 _UNCOUNTED = 1e6
 """A model that keeps no counts, such as a tree written by hand, is taken at its word."""
 
@@ -28,7 +29,18 @@ def plausible(
     model: Model, matrix: ArrayLike, prior_strength: float = PRIOR_STRENGTH, odds: float = ODDS
 ) -> NDArray[np.bool_]:
     """For each row of features, which of `model.classes` stay plausible. The most probable always does."""
+    if member_shares := getattr(model, "member_shares", None):
+        return undominated_by_all(member_shares(matrix))
     return undominated(model.predict_proba(matrix) * _support(model, matrix), prior_strength, odds)
+
+
+def undominated_by_all(shares: NDArray[np.float64], odds: float = COMMITTEE_ODDS) -> NDArray[np.bool_]:
+    """The same for a committee, whose members' (members, rows, classes) shares span the credal set.
+
+    A class is ruled out if every member finds one and the same other class more than `odds` times as probable.
+    """
+    dominates = np.asarray(np.all(shares[..., :, None] > odds * shares[..., None, :], axis=0))
+    return np.asarray(~dominates.any(axis=1))
 
 
 def _support(model: Model, matrix: ArrayLike) -> NDArray[np.float64] | float:

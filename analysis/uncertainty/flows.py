@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ...collectors.qos.loss_rules import WTCP_K, apply_rules
 from ...collectors.qos.measures import Measures, Series, measure
 from ...collectors.qos.pairing import pair_flows
 from ...collectors.qos.segments import paired_segments, sent_segments
@@ -35,6 +34,7 @@ class FlowQos:
     file: str
     name: str | None
     """What a run's scenario calls the flow."""
+    case: str | None
     flow: Flow
     segments: Array
     measures: Measures
@@ -45,7 +45,8 @@ class FlowQos:
 
     @property
     def title(self) -> str:
-        return f"{self.file}  {self.name or f'{self.flow.sender} > {self.flow.receiver}'}"
+        parts = self.file, self.case, self.name or f"{self.flow.sender} > {self.flow.receiver}"
+        return "  ".join(filter(None, parts))
 
     def windows(self, seconds: float) -> Iterator["FlowQos"]:
         """The same in fixed windows, each judged on its own packets alone."""
@@ -59,7 +60,7 @@ class FlowQos:
     @property
     def identity(self) -> dict[str, Any]:
         ends = {"sender": self.flow.sender, "receiver": self.flow.receiver}
-        return {"file": self.file, "flow": self.name, **ends}
+        return {"file": self.file, "case": self.case, "flow": self.name, **ends}
 
     @property
     def judgements(self) -> list[Judgement]:
@@ -118,7 +119,8 @@ def _recorded(run: Run, targets: Sequence[Target], caution: Caution, warn: Warn 
         raise InputError("this run's captures were not kept; record it again with them", run.folder)
     names = {(flow.sender, flow.receiver): flow.name for flow in run.flows}
     targets = targets or read_targets(run.record["scenario"].get("targets", ()))
-    return _captured(captures["sender"], captures.get("receiver"), run.name, names, targets, caution, warn)
+    flows = _captured(captures["sender"], captures.get("receiver"), run.name, names, targets, caution, warn)
+    return (replace(flow, case=run.record["case"]) for flow in flows)
 
 
 def _captured(
@@ -149,7 +151,7 @@ def _captured(
         if len(segments):
             measures = measure(segments, flow.packets, flow.record, both_ends=other is not None)
             end = float(flow.packets["time"][-1])
-            yield FlowQos(file, name, flow, segments, measures, targets, caution, 0.0, end)
+            yield FlowQos(file, name, None, flow, segments, measures, targets, caution, 0.0, end)
 
 
 def _is_reversed(flow: Flow, other: Flow) -> bool:

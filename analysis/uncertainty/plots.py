@@ -28,12 +28,14 @@ def draw_qos(flows: Sequence[FlowQos]) -> Figure:
     targets = targets or [ANY_LOSS]
     rows = (len(targets) + 1) // 2 + 2
     figure, grid = subplots(rows, 2, size=(11, 2.9 * rows + 0.25 * len(flows)))
-    for axes, target in zip(grid.flat, targets, strict=False):
+    panels = list(grid.flat[: len(targets)])
+    if len(targets) % 2:  # the last target takes its whole row
+        panels[-1].set_subplotspec(panels[-1].get_gridspec()[-3, :])
+        grid[-3, 1].remove()
+    for axes, target in zip(panels, targets, strict=True):
         for flow, colour in zip(flows, SERIES, strict=False):
             _draw_bounds(axes, Judgement(target, flow.measures, flow.caution), colour)
         _label_bounds(axes, target)
-    if len(targets) % 2:
-        grid[-3, 1].set_axis_off()
     definitions = {"jitter": "Delay variation between packets", "rfc3550_jitter": "Jitter as in RFC 3550"}
     for (trace, profile), (name, title) in zip(grid[-2:], definitions.items(), strict=True):
         for flow, colour in zip(flows, SERIES, strict=False):
@@ -64,7 +66,7 @@ def _draw_bounds(axes: Any, judgement: Judgement, colour: str) -> None:
     low, high = np.transpose([belief.interval for belief in beliefs])
     axes.fill_between(time, low, high, color=colour, alpha=0.18, linewidth=0)
     axes.plot(time, [(belief.lower, belief.upper) for belief in beliefs], color=colour, linewidth=1)
-    settled = 2.5 * max(high[-1], judgement.target.share if judgement.target is not ANY_LOSS else 0)
+    settled = max(1.3 * high[-1], 2.5 * judgement.target.share * (judgement.target is not ANY_LOSS))
     earlier = 0 if axes.get_autoscaley_on() else axes.get_ylim()[1]
     axes.set_ylim(0, min(1, max(settled, earlier)))
 

@@ -7,12 +7,14 @@ import typer
 
 from ...core import InputError, words
 from ..output import Format, FormatOption, note, print_rows
+from ..progress import counting
 
 EXAMPLES = """\b
 Examples:
   tcplab losses wifi.pcap                               each loss, with its likely cause
   tcplab losses sender.pcap --receiver receiver.pcap    with the rules of WTCP and Biaz beside it
   tcplab losses causes --train losses.npz               after 'tcplab run loss-causes -o causes'
+  tcplab losses results --score                         how often the model and the rules are right
   tcplab losses senders --senders                       after 'tcplab run wireless-senders -o senders'
 """
 
@@ -31,18 +33,31 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Learn a model from the runs, score it, and write it to FILE."),
     ] = None,
+    score: Annotated[
+        bool, typer.Option("--score", help="Score the model and the rules against the runs' true causes.")
+    ] = False,
     senders: Annotated[
         bool, typer.Option("--senders", help="Compare the senders in the runs of 'wireless-senders'.")
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Tell random losses from those of congestion."""
-    if bool(train) + senders + bool(receiver or model) > 1:
-        raise InputError("--train and --senders each stand alone, without --receiver and --model")
+    if bool(train) + senders + score + bool(receiver) > 1:
+        raise InputError("give only one of --receiver, --train, --score and --senders")
+    if model and (train or senders):
+        raise InputError("--train and --senders take no --model")
     if (receiver or senders) and len(sources) > 1:
-        raise InputError(f"{'--receiver' if receiver else '--senders'} goes with one input, not {len(sources)}")
+        raise InputError(
+            f"{'--receiver' if receiver else '--senders'} goes with one input, not {len(sources)}"
+        )
     if train:
         _train(sources, train, format)
+    elif score:
+        from ...analysis.losses.training import score_losses
+
+        with counting("runs read") as progress:
+            scores = score_losses(sources, model, progress)
+        print_rows(scores, format)
     elif senders:
         from ...workflows.senders import compare_senders
 
@@ -56,7 +71,6 @@ def _train(datasets: list[Path], file: Path, format: Format) -> None:
         raise InputError("the model's name must end in .npz, in a folder that exists", file)
     from ...analysis.losses.training import train_losses
     from ...analysis.models import save_model
-    from ..progress import counting
 
     with counting("runs read") as progress:
         training = train_losses(datasets, progress=progress)
@@ -64,7 +78,9 @@ def _train(datasets: list[Path], file: Path, format: Format) -> None:
     print_rows(training.scores, format)
     note(f"scored on held-out runs among {training.runs:,}; WTCP's best K is {training.wtcp_k:.3g}")
     if training.unmatched:
-        note(f"left out {words.count(training.unmatched, 'packet')} that looked lost, but that no link dropped")
+        note(
+            f"left out {words.count(training.unmatched, 'packet')} that looked lost, but that no link dropped"
+        )
     note(f"wrote {file}")
 
 
@@ -74,11 +90,13 @@ def _list(sources: list[Path], receiver: Path | None, model: Path | None, format
     from ...analysis.losses.listing import COLUMNS, list_losses
 
     rows = (row for path in sources for row in list_losses(path, receiver=receiver, model=model, warn=note))
-    first = next(rows, None)
-    if first is None:
-        note("no TCP flow lost a packet here")
     columns = list(COLUMNS)
-    if first and format is Format.TABLE:
-        needless = {"sender", "receiver"} if first["flow"] else {"flow", "file" if len(sources) == 1 else ""}
+    if (first := next(rows, None)) is None:
+        note("no TCP flow lost a packet here")
+        columns *= format is Format.CSV
+    elif format is Format.TABLE:
+        needless = (
+            ["sender", "receiver"] if first["flow"] else ["case", "flow", *["file"] * (len(sources) == 1)]
+        )
         columns = [name for name in columns if name not in needless]
     print_rows(chain([first] if first else [], rows), format, columns)

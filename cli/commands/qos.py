@@ -1,6 +1,7 @@
 """`tcplab qos`: measure the quality of service, and say what the measurements prove."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...core import InputError
+from ...core.files import replacing
 from ..output import Format, FormatOption, note, print_rows, printable
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ def command(
     ] = None,
     window: Annotated[str | None, typer.Option(help="Judge each window of this length, like '10 s'.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw bounds and jitter to a .png, .svg or .pdf.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Write every flow to a .jsonl file as well.")] = None,
     failures: Annotated[int | None, typer.Option(help="With --trials: counts in place of a capture.")] = None,
     trials: Annotated[int | None, typer.Option(help="The number of independent trials.")] = None,
     prior_strength: Annotated[float, typer.Option(help="Higher is more cautious; 1 is Clopper-Pearson.")] = 2,
@@ -55,6 +58,8 @@ def command(
             raise InputError("give a capture or a run, or counts with --failures and --trials")
         if receiver and len(sources) > 1:
             raise InputError("--receiver is the other end of one capture, but several were given")
+        if save and save.suffix.lower() != ".jsonl":  # nor can a slip of the hand overwrite a capture
+            raise InputError("the name for --save must end in .jsonl", save)
         from ...analysis.uncertainty.bursts import UNSEEN_BURST
         from ...analysis.uncertainty.flows import monitor_qos
         from ...analysis.uncertainty.monitor import Caution
@@ -63,11 +68,11 @@ def command(
         found = (
             monitor_qos(path, target or (), receiver=receiver, caution=caution, warn=note) for path in sources
         )
-        _report(chain.from_iterable(found), _seconds(window) if window else None, plot, format)
+        _report(chain.from_iterable(found), _seconds(window) if window else None, plot, save, format)
     elif failures is None or trials is None:
         raise InputError("--failures and --trials go together")
-    elif sources or receiver or window or plot:
-        raise InputError("counts take no capture, and none of --receiver, --window and --plot")
+    elif sources or receiver or window or plot or save:
+        raise InputError("counts take no capture, and none of --receiver, --window, --plot and --save")
     else:
         _report_counts(failures, trials, prior_strength, _level(level), burst, target or [], format)
 
@@ -134,7 +139,7 @@ def _report_counts(
 
 
 def _report(
-    flows: Iterator["FlowQos"], window: float | None, plot: Path | None, format: Format
+    flows: Iterator["FlowQos"], window: float | None, plot: Path | None, save: Path | None, format: Format
 ) -> None:
     from ...analysis.uncertainty.wording import flat_rows
 
@@ -150,8 +155,10 @@ def _report(
         save_figure(draw_qos(drawn), plot)
         note(f"wrote {plot}" + (f", with the first {MAX_FLOWS} flows" if len(drawn) > MAX_FLOWS else ""))
         flows = chain(drawn, flows)
+    if save:
+        flows = _saved(list(flows), window, save)
     shown = islice(flows, _FLOWS_IN_TABLE) if format is Format.TABLE else flows
-    parts = (part for flow in shown for part in (flow.windows(window) if window is not None else [flow]))
+    parts = _parts(shown, window)
     if format is Format.JSONL:
         print_rows((part.to_dict() for part in parts), format)
     elif format is Format.CSV:
@@ -160,6 +167,17 @@ def _report(
         _print_flows(parts)
         if next(flows, None):
             note(f"these are the first {_FLOWS_IN_TABLE} flows; --format csv or jsonl gives all")
+
+
+def _parts(flows: Iterable["FlowQos"], window: float | None) -> Iterator["FlowQos"]:
+    return (part for flow in flows for part in (flow.windows(window) if window is not None else [flow]))
+
+
+def _saved(flows: list["FlowQos"], window: float | None, file: Path) -> Iterator["FlowQos"]:
+    with replacing(file) as draft, draft.open("w", encoding="utf-8") as stream, redirect_stdout(stream):
+        print_rows((part.to_dict() for part in _parts(flows, window)), Format.JSONL)
+    note(f"wrote {file}")
+    return iter(flows)
 
 
 def _print_flows(flows: Iterable["FlowQos"]) -> None:

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from ...core.compiled import helper
 from ..records import Array
 
-WTCP_K = 2.0
+WTCP_K = 1.0
+"""The best for the runs of the scenario `loss-causes`, as `tcplab losses --train` reports it."""
 LEAST_DEVIATION = 0.05
 """Of the mean gap. Behind a steady link the gaps hardly differ, and any error would look like congestion."""
 _MAD_TO_SIGMA = 1.4826

@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs
 from sklearn.ensemble import ExtraTreesClassifier
 
 from tcplab.analysis.models import Leaf, Split, TreeEnsemble
-from tcplab.analysis.uncertainty.credal import in_words, plausible, undominated
+from tcplab.analysis.uncertainty.credal import in_words, plausible, undominated, undominated_by_all
 from tcplab.analysis.uncertainty.naive_credal import dominance, naive_credal_sets
 from tcplab.analysis.uncertainty.sets import conformal_sets, score_sets
 
@@ -91,3 +91,8 @@ def test_sets_in_words():
     assert in_words(["rw"]) == "receiver window"
     assert in_words(["sb", "cw"]) == "shared bottleneck or congestion avoidance"
     assert in_words(["sb", "cw", "app"]) == "shared bottleneck, congestion avoidance or application"
+
+
+def test_a_committee_keeps_a_class_while_one_member_does():
+    shares = np.array([[[0.98, 0.01, 0.01], [0.98, 0.01, 0.01]], [[0.97, 0.02, 0.01], [0.6, 0.39, 0.01]]])
+    assert undominated_by_all(shares, odds=10).tolist() == [[True, False, False], [True, True, False]]

@@ -52,9 +52,9 @@ def test_the_sender_all_but_stops_when_nothing_comes_back():
 
 def test_a_late_packet_is_no_loss():
     report = np.zeros(1, REPORT)[0]
-    for number, arrived in [(1, 1.01), (3, 1.03), (2, 1.5), (4, 1.04)]:
+    for number, arrived in [(1, 1.01), (2, 1.02), (4, 1.04), (3, 1.5), (5, 1.05)]:
         receive(report, number, number / 100, arrived, 2)
-    assert (report["number"], report["congested_at"]) == (4, 0)
+    assert (report["number"], report["congested_at"]) == (5, 0)
 
 
 @pytest.mark.emulation
