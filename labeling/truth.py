@@ -40,8 +40,7 @@ def truth(evidence: Evidence, changes: Sequence[float]) -> list[Interval]:
     for first, last in pairwise(sorted(edges)):
         steady = _end_of_start_up(evidence, first, last) if first in resumes and not idle[first] else first
         verdicts += [(Cause.CW, START_UP)] * (steady - first)
-        changed = max((change for change in changes if change <= time[first]), default=0.0)
-        verdicts += _judge(evidence, steady, last, bool(idle[first]), changed)
+        verdicts += _judge(evidence, steady, last, bool(idle[first]), time[first])
     starts = [index for index, verdict in enumerate(verdicts) if index == 0 or verdict != verdicts[index - 1]]
     return [
         Interval(float(time[first]), float(time[last]), cause and cause.value, reason)
@@ -94,7 +93,7 @@ def _windows(evidence: Evidence, first: int, last: int) -> tuple[Indices, Indice
     return lows, np.clip(np.searchsorted(time, opens + length - 1e-6), lows + 1, last)
 
 
-def _judge(evidence: Evidence, first: int, last: int, idle: bool, changed: float) -> list[_Verdict]:
+def _judge(evidence: Evidence, first: int, last: int, idle: bool, since: float) -> list[_Verdict]:
     window = _windows(evidence, first, last)
     used, share = evidence.busiest_link("forward", *window)
     used_back, share_back = evidence.busiest_link("reverse", *window)
@@ -115,7 +114,7 @@ def _judge(evidence: Evidence, first: int, last: int, idle: bool, changed: float
         ((used > ROOM) & (share <= SHARING), None, "the link is nearly full"),
         (by_receiver >= 0.5, Cause.RW, "the receiver's window is full"),
         (by_send_buffer, Cause.SNDBUF, "the writer waits while the socket has nothing unsent"),
-        (evidence.policed(changed, window[1]), Cause.POLICER, "a policer causes the losses"),
+        (evidence.policed(since, window[1]), Cause.POLICER, "a policer causes the losses"),
         (used > ROOM, None, "the link is nearly full"),
         ((used_back >= FULL) & (share_back >= ALONE), Cause.UB, "the flow's ACKs fill the way back"),
         (used_back >= FULL, Cause.SB, "other traffic fills the way back"),
