@@ -107,16 +107,14 @@ class Amount(BaseModel):
         unit = re.sub(r"\s+per\s+", "/", unit)
         if not self.unit and unit.casefold() not in ("", "x", "\N{MULTIPLICATION SIGN}", "times", "fold"):
             raise ValueError("give a plain number, with no unit")
-        if self.unit and unit.casefold() not in (
-            "",
-            self.unit.casefold(),
-            "segments" * (asked.unit == "packet"),
-        ):
-            unit = re.sub(r"(?i)(bit|byte)s", r"\1", unit)
-            number *= (
-                units.parse(f"1 {unit}", asked.unit).value / units.parse(f"1 {self.unit}", asked.unit).value
-            )
-        return abs(number - self.value) <= self.allowance * (1 + 1e-9)
+        as_asked = ("", self.unit.casefold(), "segments" if asked.unit == "packet" else "")
+        if self.unit and unit.casefold() not in as_asked:
+            given = units.parse("1 " + re.sub(r"(?i)(bit|byte)s", r"\1", unit), asked.unit)
+            number *= given.value / units.parse(f"1 {self.unit}", asked.unit).value
+        # Tables print a share as 0.75, and whoever copies that means 75%.
+        is_share = asked.unit == "percent" and not unit and number <= 1
+        readings = (number, 100 * number) if is_share else (number,)
+        return any(abs(reading - self.value) <= self.allowance * (1 + 1e-9) for reading in readings)
 
 
 class Choice(BaseModel):
@@ -127,7 +125,9 @@ class Choice(BaseModel):
     choices: dict[str, list[str]]
 
     def __str__(self) -> str:
-        return ", ".join([self.value, *self.choices[self.value][:1]])
+        return (
+            f"{self.value} ({self.choices[self.value][0]})" if self.choices == CAUSE_CHOICES else self.value
+        )
 
     def accepts(self, typed: str) -> bool:
         return named_choice(typed, self.choices) == self.value

@@ -56,7 +56,8 @@ class Question(Strict):
 
     @property
     def wording(self) -> str:
-        form = f"in {self.unit}" if self.unit else ", ".join(self.choices)
+        offered = sum(f"`{choice}`" in self.ask for choice in self.choices) > 1
+        form = f"in {self.unit}" if self.unit else "" if offered else ", ".join(self.choices)
         return " ".join(self.ask.split()) + (f" ({form})" if form else "")
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ... import labeling
-from ...core import InputError
+from ...core import Cause, InputError
 from ...labeling import LabFlow, Run
 from ...labeling.fidelity import fault
 from ...labeling.runs import RECORD
@@ -39,6 +39,10 @@ class Measures:
     cause: str | None = None
 
 
+def cause_label(cause: Cause) -> str:
+    return cause.value if cause.words == cause.value else f"{cause.value}: {cause.words}"
+
+
 def _growth(counter: "pd.Series[Any]") -> float:
     return float(counter.iloc[-1] - counter.iloc[0])
 
@@ -46,7 +50,8 @@ def _growth(counter: "pd.Series[Any]") -> float:
 def _settled(table: pd.DataFrame) -> pd.DataFrame:
     if table.empty:
         return table
-    return table.loc[table["time"] >= table["time"].iloc[0] + SETTLING * _growth(table["time"])]
+    since = float(table["time"].iloc[0]) + SETTLING * _growth(table["time"])
+    return table[table["time"] >= since]
 
 
 @dataclass(frozen=True)

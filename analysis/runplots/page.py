@@ -8,11 +8,11 @@ from typing import Any
 
 from ... import labeling
 from ...core import InputError
-from ...labeling import Interval, Run
+from ...labeling import Run
 from ..pages.figures import Picture, save_figure
 from ..pages.frame import write_page
 from .diagnosed import diagnosed
-from .measures import MeasuredRun, measure_runs
+from .measures import SETTLING, MeasuredRun, measure_runs
 from .sweep import draw_rows, sweep_row
 from .timeline import draw_run
 
@@ -47,10 +47,10 @@ class Plot:
 def _rows(measured: MeasuredRun) -> Iterator[dict[str, Any]]:
     found = diagnosed(measured)
     for flow in measured.flows:
-        stretches = found.get(flow.flow)
-        longest = (
-            labeling.label(stretches, stretches[0].start, stretches[-1].end).cause if stretches else None
-        )
+        longest = None
+        if stretches := found.get(flow.flow):
+            start, end = stretches[0].start, stretches[-1].end
+            longest = labeling.label(stretches, start + SETTLING * (end - start), end).cause
         numbers = {column: getattr(flow, name) * scale for column, (name, scale, _) in COLUMNS.items()}
         yield {"case": measured.case, "flow": flow.flow} | numbers | {
             "true": flow.cause, "diagnosed": longest, "run": measured.run.name,

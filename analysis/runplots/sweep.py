@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from ...core import Cause, InputError, units
 from ...core.errors import suggest
 from ..pages.figures import plain_log_ticks, styled, subplots
-from .measures import MeasuredRun, measure_runs
+from .measures import MeasuredRun, cause_label, measure_runs
 
 _MOST_FACTORS = 4
 _MEASURES = {
@@ -105,7 +105,7 @@ def draw_rows(rows: Iterable[dict[str, Any]], by: str | None = None) -> Figure:
     for axes, (measure, (title, scale)) in zip(grid[:, 0], _MEASURES.items(), strict=True):
         axes.set(ylabel=title, ylim=(0, 1.2 * np.nan_to_num(table[measure].max()) * scale or 1))
     causes = [cause for cause in Cause if cause.value in set(table["cause"])]
-    handles = [Patch(color=cause.colour, label=f"{cause.value}: {cause.words}") for cause in causes]
+    handles = [Patch(color=cause.colour, label=cause_label(cause)) for cause in causes]
     figure.legend(handles=handles, loc="outside upper center", ncols=4, title="true cause")
     return figure
 

@@ -13,33 +13,34 @@ from ... import labeling
 from ...core import Cause, InputError
 from ...core.errors import suggest
 from ...labeling import Interval, Run
-from ..pages.figures import MUTED, SERIES, styled
+from ...labeling.truth import START_UP
+from ..pages.figures import FAINT, MUTED, SERIES, styled
 from .diagnosed import diagnosed
-from .measures import MeasuredRun
+from .measures import MeasuredRun, cause_label
 from .topology import draw_topology
 
 _MOST_FLOWS = len(SERIES)
 _SHORTEST_AVERAGE = 0.25
 _LIMIT: dict[str, Any] = {"color": MUTED, "linestyle": "--", "linewidth": 1}
-
-
-def _legend(axes: Any, handles: Any = None) -> None:
-    axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1.06), fontsize=8.5, labelspacing=0.25)
+_LEGEND = {"fontsize": 8.5, "labelspacing": 0.25}
 
 
 def _causes(axes: Any, bands: dict[str, Iterable[Interval]], start: float) -> None:
-    shown: dict[Cause, Patch] = {}
+    shown: dict[str, Patch] = {}
     for row, stretches in enumerate(bands.values()):
-        for begin, end, name, _ in stretches:
+        for begin, end, name, reason in stretches:
             if name:
-                cause = Cause(name)
-                axes.barh(row, end - begin, 0.8, begin - start, color=cause.colour)
-                shown[cause] = Patch(color=cause.colour, label=f"{name}: {cause.words}")
+                label, colour = cause_label(Cause(name)), Cause(name).colour
+                if reason == START_UP:
+                    label, colour = START_UP, FAINT
+                axes.barh(row, end - begin, 0.8, begin - start, color=colour)
+                shown[label] = Patch(color=colour, label=label)
     axes.set_yticks(range(len(bands)), list(bands))
     axes.set_ylim(len(bands) - 0.5, -0.5)
     axes.grid(False)
     if shown:
-        _legend(axes, list(shown.values()))
+        # It grows upwards, where there is room for any number of causes.
+        axes.legend(handles=list(shown.values()), loc="lower left", bbox_to_anchor=(1, -0.3), **_LEGEND)
 
 
 def _goodput(
@@ -121,9 +122,9 @@ def draw_run(run: Run | str | PathLike[str], flow: str | None = None) -> Figure:
         table.assign(time=table["time"] - start) for table in (run.tcp_info, run.queues, run.drops)
     )
 
-    figure = Figure(figsize=(10, 8.6))
-    draw_topology(figure.add_axes((0.06, 0.845, 0.76, 0.115)), run.record)
-    layout = {"left": 0.095, "right": 0.8, "top": 0.83, "bottom": 0.055, "hspace": 0.36}
+    figure = Figure(figsize=(10, 8.8))
+    draw_topology(figure.add_axes((0.07, 0.85, 0.73, 0.11)), run.record)
+    layout = {"left": 0.095, "right": 0.8, "top": 0.81, "bottom": 0.055, "hspace": 0.36}
     causes, *panels = figure.subplots(5, sharex=True, height_ratios=[0.4, 1, 1.4, 1, 1], gridspec_kw=layout)
     figure.suptitle(f"{measured.case} ({run.name})", x=0.095, y=0.99, ha="left", size=12)
     connection = measured.connections.get(main["name"])
@@ -138,6 +139,6 @@ def draw_run(run: Run | str | PathLike[str], flow: str | None = None) -> Figure:
     for axes, title, unit in zip(panels, titles, ("Mbit/s", "kB", "ms", "kB"), strict=True):
         axes.set(title=title, ylabel=unit, ylim=(0, axes.get_ylim()[1] * 1.05))
         if axes.get_legend_handles_labels()[0]:
-            _legend(axes)
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1.06), **_LEGEND)
     panels[-1].set(xlabel="seconds", xlim=(0, run.record["ended"] - start))
     return figure

@@ -1,4 +1,7 @@
+import os
 import shlex
+import shutil
+import sysconfig
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -59,9 +62,10 @@ def start(
     from ... import lessons
 
     folder = lessons.start(name, output)
-    note(
-        f"now type 'cd {shlex.quote(str(folder))}', then read README.html in a browser, or README.md"
-    )
+    if os.name == "posix" and not shutil.which("tcplab"):  # started as ./tcplab, which the folder lacks
+        programs = shlex.quote(sysconfig.get_path("scripts"))
+        note(f'for the hand-out\'s commands to work in this terminal, type: PATH="$PATH":{programs}')
+    note(f"now type 'cd {shlex.quote(str(folder))}', then read README.html in a browser, or README.md")
 
 
 @command.command()

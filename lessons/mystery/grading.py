@@ -64,19 +64,28 @@ def _files(answers: Path, output: Path) -> Iterator[Path]:
             yield path
 
 
-def _named_in(path: Path, key: Key) -> StudentSet | None:
-    """The one student whose folder name, id or name is in `path`, as course platforms put it there."""
-    words = slug(str(path)).split("-")
-    joined = f"-{'-'.join(words)}-"
-    for fits in (
-        lambda one: one.student.id and f"-{one.folder}-" in joined,
-        lambda one: one.student.id and not one.student.id.isdigit() and f"-{slug(one.student.id)}-" in joined,
-        lambda one: set(slug(one.student.name).split("-")) <= set(words),
-        lambda one: one.student.id and slug(one.student.id) in (slug(path.stem), *map(slug, path.parts)),
-    ):
-        if len(found := [one for one in key.sets if fits(one)]) == 1:  # type: ignore[no-untyped-call]
-            return found[0]
-    return None
+class _Names:
+    """Finds the one student whose folder name, id or name is in a path, as course platforms put it there."""
+
+    def __init__(self, key: Key) -> None:
+        self._spelled = [
+            (one, slug(one.student.id), set(slug(one.student.name).split("-"))) for one in key.sets
+        ]
+
+    def find(self, path: Path) -> StudentSet | None:
+        joined = f"-{slug(str(path))}-"
+        words, parts = set(joined.split("-")), {slug(part) for part in (path.stem, *path.parts)}
+        by_id = [(one, id) for one, id, _ in self._spelled if id and f"-{id}-" in joined]
+        # A bare number in a longer name may be a platform's own counter.
+        for found in (
+            [one for one, _ in by_id if f"-{one.folder}-" in joined],
+            [one for one, id in by_id if not id.isdigit()],
+            [one for one, _, name in self._spelled if name <= words and any(name)],
+            [one for one, id in by_id if id in parts],
+        ):
+            if len(found) == 1:
+                return found[0]
+        return None
 
 
 def _owner(sheet: Sheet, path: Path, named: StudentSet | None, key: Key) -> StudentSet:
@@ -169,8 +178,9 @@ def grade(mystery: str | Path, answers: str | Path, output: str | Path) -> Gradi
     files = sorted(_files(answers, output))
     if not files:
         raise InputError("holds no answer files", answers)
+    names = _Names(key)
     for path in files:
-        named = _named_in(path.relative_to(answers), key)
+        named = names.find(path.relative_to(answers))
         try:
             if path.suffix.lower() in (".doc", ".docx", ".odt", ".pages", ".pdf", ".xlsx", ".zip"):
                 raise InputError("only plain text is graded; ask for answers.txt itself, unpacked", path)

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from ... import labeling, scenarios
@@ -169,13 +170,12 @@ def make_mystery(
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=output) as draft:
         made = _record(wanted, key.seed, Path(draft), jobs, progress)
-        for student in new:
+        for student, own in groupby(wanted, lambda one: one.student):
             name = student.folder
             while name in taken:
                 name += "-2"
             taken.add(name)
-            own = [made[one] for one in wanted if one.student == student]
-            added.append(_lay_out(student, own, Path(draft, STUDENTS_FOLDER, name)))
+            added.append(_lay_out(student, [made[one] for one in own], Path(draft, STUDENTS_FOLDER, name)))
         write_key(Key(seed=key.seed, sets=key.sets + added), output)
         (output / STUDENTS_FOLDER).mkdir(exist_ok=True)
         for one in added:

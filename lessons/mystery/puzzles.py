@@ -13,7 +13,7 @@ from typing import Any
 from ...core import Cause, words
 
 SEGMENT, FRAME = 1448, 1514
-RECORDED_SECONDS = 14
+RECORDED_SECONDS = 17
 MOST_ALIKE = 2
 
 
@@ -94,7 +94,7 @@ def _send_buffer(puzzle: Puzzle, chance: random.Random) -> str:
 
 
 def _policed(puzzle: Puzzle, chance: random.Random) -> str:
-    rate, burst = words.rate(puzzle.wire_rate), words.size(puzzle.window * chance.uniform(3, 6))
+    rate, burst = words.rate(puzzle.wire_rate), words.size(puzzle.window * chance.uniform(6, 10))
     puzzle.link["policer"] = {"rate": rate, "burst": burst}
     return f"A policer dropped what exceeded {rate}, after a burst of {burst}."
 
@@ -122,7 +122,7 @@ def draw_puzzle(cause: Cause, chance: random.Random) -> Puzzle:
         cause,
         goodput,
         rtt,
-        packets=round(goodput / 8 / SEGMENT * chance.uniform(10, 13)),  # with the ACKs, about 7 s
+        packets=round(goodput / 8 / SEGMENT * chance.uniform(9, 16)),  # with the ACKs, 5 to 14 s
         link_rate=goodput * chance.uniform(2.8, 3.6),
         link={"queue": f"{chance.uniform(0.8, 1.6):.2f} bdp"},
         flow={

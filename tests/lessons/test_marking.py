@@ -10,6 +10,7 @@ RATE = Amount(value=4.8, unit="Mbit/s", tolerance=0.05)
 SIZE = Amount(value=25, unit="kB")
 COUNT = Amount(value=1200, unit="packets", tolerance=0, margin=2)
 RATIO = Amount(value=2)
+SHARE = Amount(value=75, unit="%")
 CAUSE = Choice(value="rw", choices=CAUSE_CHOICES)
 SHARED = Choice(value="sb", choices=CAUSE_CHOICES)
 PACKET = Packet(numbers=[1234, 1236])
@@ -28,6 +29,7 @@ CASES = {
             ["25kb", "25 KB", "25000 bytes", "25 000 B", "24.4 KiB", "25 (= 5 Mbit/s x 40 ms)", "200 kbit"],
         ),
         (COUNT, ["1200", "1,200", "1.200", "1 202 packets", "1199 segments"]),
+        (SHARE, ["75", "75%", "75 percent", "0.75"]),
         (RATIO, ["2", "2x", "2.1 times"]),
         (CAUSE, ["rw", "RW.", "Receiver Window", "the receiver's window", "rw (receiver window)", "rwnd"]),
         (CAUSE, ["rw because cwnd is larger", "rw\nand not sb", "**rw**"]),
@@ -38,6 +40,7 @@ CASES = {
     Verdict.WRONG: [
         (RATE, ["4.5", "5.1", "4.8 MB/s", "4.8 kbit/s", "-4.8"]),
         (COUNT, ["1203"]),
+        (SHARE, ["0.75%", "7.5"]),
         (CAUSE, ["cw", "send buffer"]),
         (SHARED, ["unshared bottleneck", "unshared"]),
         (PACKET, ["1235", "none"]),

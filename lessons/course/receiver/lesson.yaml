@@ -43,7 +43,9 @@ questions:
       answer: slow.flight
       unit: kB
       tolerance: 20 %
-      why: Goodput x RTT, although the buffer is far larger. The rest of it holds data that waits to be read.
+      why: >
+        Goodput x RTT, although the buffer is far larger. The rest of it holds data that waits to be read. The
+        RTT is {{ slow.rtt | duration }} with no queue, because a full receiver holds its acknowledgments back.
   explain:
     - ask: In which case would doubling the window or buffer raise the goodput?
       answer: "'capped' if roomy.goodput < 1.3 * slow.goodput else 'slow'"
@@ -55,4 +57,4 @@ questions:
     - ask: You see only the advertised window over time. How do you tell a small window from a slow reader?
       why: >
         A small window is a flat line. A slow reader's window starts wide, shrinks as the buffer fills, and
-        then jumps up and down as the program reads, often down to zero.
+        then jumps up and down as the program reads. If it reads seldom, the window falls to zero.

@@ -10,7 +10,7 @@ files:
   mine: mine/metrics.json
 questions:
   predict:
-    - ask: Which of the four causes will `first-tree.yaml` never get right?
+    - ask: Which of `ub`, `sb`, `rw` and `cw` will `first-tree.yaml` never get right?
       answer: "'cw' if first.handcrafted.tests | length == 2 else 'edited'"
       choices: causes
       theory: cw
@@ -36,7 +36,7 @@ questions:
       answer: "'yes' if mine.handcrafted.accuracy >= 0.85 else 'no'"
       choices: ["yes", "no"]
       why: >
-        Yours reaches {{ mine.handcrafted.accuracy | percent }}. The test rtt > 1.2 is a good start.
+        Yours reaches {{ mine.handcrafted.accuracy | percent }}. The test rtt > 1.1 is a good start.
     - ask: What accuracy does the tuned tree (`genetic`) get?
       answer: mine.genetic.accuracy
       unit: "%"
