@@ -20,10 +20,11 @@ from .split import UNKNOWN, Judge, Settings, best_partitions, in_batches, nodes_
 SHORTEST = 1.5
 _BIN = 0.2
 _WINDOW = 2.0
+_NEAR = 3.0
 _PROX = True
 
 _SEARCH = Settings(shortest=3, window=100, kept=(10, 20))
-_PATH = replace(_SEARCH, longest=20, reach=21, phase_cost=0.3, least_certainty=LEAST_CONFIDENCE)
+_PATH = replace(_SEARCH, longest=20, reach=12, phase_cost=0.6, say_of_pieces=1, least_certainty=LEAST_CONFIDENCE)
 _NO_VERDICT = (Basis.ONE_SIDED, Basis.UNPLACED, Basis.MISSED_PACKETS)
 
 
@@ -98,7 +99,9 @@ def _doubts(clock: Floats, starts: Indices, stops: Indices, votes_of: Judge) -> 
 def _nodes(timeline: Timeline, clock: Floats, start: int, stop: int, doubts: Floats) -> Indices:
     _, firsts, lasts = _parts(clock, np.array([start]), np.array([stop]), _BIN)
     found = firsts[nodes_of(signals(timeline.sums(firsts, lasts)), _SEARCH)[1:-1]]
-    found = np.union1d(found, np.searchsorted(clock, doubts))
+    # Where the windows on both sides agree, a change of level is one tooth of a saw, or the like.
+    nearby = np.searchsorted(doubts, clock[found] + _NEAR) > np.searchsorted(doubts, clock[found] - _NEAR)
+    found = np.union1d(found[nearby], np.searchsorted(clock, doubts))
     found = found[(clock[found] > clock[start] + 1e-6) & (clock[found] < clock[stop] - 1e-6)]
     return np.array([start, *found, stop])
 

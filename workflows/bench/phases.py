@@ -10,7 +10,7 @@ import numpy as np
 
 from ...collectors.records import Array
 from ._measuring import TCPLAB, Measurement, timed
-from ._traffic import Transfer, _Simulation, one_long
+from ._traffic import Transfer, Simulation, one_long
 from .scores import make
 
 HOUR = 3600
@@ -23,7 +23,7 @@ class Changing(Transfer):
     events: tuple[tuple[float, str, float], ...] = ()
 
     def simulate(self) -> Array:
-        simulation = _Simulation(Transfer(**{name: getattr(self, name) for name in Transfer.__annotations__}))
+        simulation = Simulation(Transfer(**{name: getattr(self, name) for name in Transfer.__annotations__}))
         for at, setting, value in self.events:
             simulation._at(at, setattr, simulation.transfer, setting, value)
         return simulation.run()
