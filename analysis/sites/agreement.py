@@ -7,7 +7,7 @@ from . import sketch
 from .bins import MAX_BINS, Attribute, Bins
 from .census import Census, Member
 from .channel import Channel
-from .wire import Kind, to_runs, unpack
+from .wire import Kind, inflate, to_runs, unpack
 
 MAX_CLASSES = 255
 _BUCKETS_PER_BIN = 4
@@ -60,7 +60,7 @@ def _unusable_column(channel: Channel, sites: list[int], index: int) -> InputErr
 def agree_on_bins(channel: Channel, census: Census, bins: int) -> Bins:
     many = [column.values is None for column in census.columns]
     sketches = (
-        unpack(channel.ask(Kind.SKETCHES, [_BUCKETS_PER_BIN * bins, to_runs(many)])) if any(many) else []
+        inflate(channel.ask(Kind.SKETCHES, [_BUCKETS_PER_BIN * bins, to_runs(many)])) if any(many) else []
     )
     quantiles = (sketch.quantile_cuts(sketch.Sketch.unpack(*packed), bins) for packed in sketches)
     attributes = []

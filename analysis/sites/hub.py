@@ -5,7 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from . import census, sketch
-from .wire import Bounds, Kind, Query, decode_bounds, encode_bounds, from_varints, pack, to_varints, unpack
+from .wire import (
+    Bounds,
+    Kind,
+    Query,
+    decode_bounds,
+    deflate,
+    encode_bounds,
+    from_varints,
+    inflate,
+    to_varints,
+    unpack,
+)
 
 
 def combine(request: bytes, replies: Sequence[bytes]) -> bytes:
@@ -21,11 +32,11 @@ def combine(request: bytes, replies: Sequence[bytes]) -> bytes:
             return census.add_up([census.Census.decode(reply) for reply in replies]).encode()
         case Kind.SKETCHES:
             limit, _ = unpack(request[1:])
-            columns = zip(*map(unpack, replies), strict=True)
+            columns = zip(*map(inflate, replies), strict=True)
             merged = (
                 sketch.merge([sketch.Sketch.unpack(*part) for part in parts], limit) for parts in columns
             )
-            return pack([each.packed() for each in merged])
+            return deflate([each.packed() for each in merged])
         case _:
             return b"".join(replies)
 

@@ -23,7 +23,7 @@ from .result import SiteRows, SitesTree, as_model
 from .rows import read_rows
 from .search import Search
 from .state import State
-from .wire import Kind, bins_to_plain, from_varints, pack, unpack
+from .wire import Kind, bins_to_plain, deflate, from_varints, pack, unpack
 
 MAX_DEPTH = 30
 
@@ -107,7 +107,9 @@ def learn(channel: Channel, settings: Settings, earlier: State | None = None) ->
     if restart:
         earlier, channel.old_rows = None, {}
     bins = earlier.bins if earlier else agree_on_bins(channel, census, settings.bins)
-    channel.bins_message = pack([list(Criterion).index(settings.criterion), *bins_to_plain(bins)], Kind.BINS)
+    channel.bins_message = bytes([Kind.BINS]) + deflate(
+        [list(Criterion).index(settings.criterion), *bins_to_plain(bins)]
+    )
 
     search = Search(channel, bins, settings.criterion, settings.min_gain)
     counts = np.array([census.classes[name] for name in bins.classes])

@@ -35,12 +35,12 @@ class Site:
             return self._answer_query(Query.decode(request))
         if request[0] == Kind.HELLO:
             return self._census().encode()
-        content = wire.unpack(request[1:])
+        content = (wire.inflate if request[0] == Kind.BINS else wire.unpack)(request[1:])
         match request[0]:
             case Kind.SKETCHES:
                 limit, runs = content
                 wanted = np.flatnonzero(wire.from_runs(runs))
-                return wire.pack([sketch_of(self.rows.columns[index], limit).packed() for index in wanted])
+                return wire.deflate([sketch_of(self.rows.columns[index], limit).packed() for index in wanted])
             case Kind.BINS:
                 self._adopt(wire.bins_from_plain(*content[1:]), list(Criterion)[content[0]])
                 return b""

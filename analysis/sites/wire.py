@@ -4,6 +4,7 @@ A request starts with its kind. The two kinds that grow the tree are lists of va
 The others, which any method needs to set up and finish, continue in MessagePack.
 """
 
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from itertools import groupby, islice
@@ -65,6 +66,15 @@ def pack(content: object, kind: Kind | None = None) -> bytes:
 
 def unpack(message: bytes) -> Any:
     return msgpack.unpackb(message)
+
+
+def deflate(content: object) -> bytes:
+    """For sketches and bins, which would otherwise outweigh the tree on a few hundred rows a site."""
+    return zlib.compress(pack(content), wbits=-15)
+
+
+def inflate(message: bytes) -> Any:
+    return unpack(zlib.decompress(message, wbits=-15))
 
 
 def to_runs(items: Iterable[Any]) -> list[tuple[int, Any]]:
