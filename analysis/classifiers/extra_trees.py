@@ -6,6 +6,6 @@ from .recipe import Recipe
 
 RECIPE = Recipe(
     "Extra-Trees",
-    lambda settings: ExtraTreesClassifier(100, random_state=settings.seed, n_jobs=settings.jobs),
+    lambda settings: ExtraTreesClassifier(settings.trees, random_state=settings.seed, n_jobs=settings.jobs),
     paper_accuracy=0.94,
 )

@@ -6,6 +6,6 @@ from .recipe import Recipe
 
 RECIPE = Recipe(
     "Random forest",
-    lambda settings: RandomForestClassifier(100, random_state=settings.seed, n_jobs=settings.jobs),
+    lambda settings: RandomForestClassifier(settings.trees, random_state=settings.seed, n_jobs=settings.jobs),
     paper_accuracy=0.93,
 )

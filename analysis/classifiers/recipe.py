@@ -14,6 +14,8 @@ class Settings:
     seed: int = 0
     jobs: int = 1
     """Threads for one fit. The result does not depend on their number."""
+    trees: int = 100
+    """In a forest."""
 
 
 @dataclass(frozen=True)

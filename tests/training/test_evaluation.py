@@ -90,6 +90,16 @@ def test_a_left_out_group_is_really_left_out():
     assert result["accuracy"] < 0.1
 
 
+def test_each_of_many_kinds_of_path_is_left_out_alike_on_any_number_of_threads():
+    rows = dataset(60).assign(param_path=[f"path {run % 12}" for run in range(60)])
+    studies = [Study(read_sources([rows]), [], Settings(read_tree(), jobs=jobs)) for jobs in (1, 2)]
+    alone, together = (
+        leave_out(each, "extra_trees", each.everything, SCORES, "param_path") for each in studies
+    )
+    assert alone == together
+    assert [result["rows"] for result in alone.values()] == [5] * 12
+
+
 def test_which_rows_and_columns_are_learned_from():
     rows = dataset(20).assign(feature_empty=np.nan)
     rows.loc[0, "purity"], rows.loc[1, "purity"], rows.loc[2, "kind"] = 0.79, 0.8, "short"

@@ -1,10 +1,13 @@
 """Accuracy on a congestion control or a kind of path that training never saw."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.parallel import Parallel, delayed
 
 from ....core import SCORES
 from ...pages.figures import Picture, styled, subplots
@@ -14,8 +17,10 @@ from ..study import MAIN_CLASSIFIER, Section, Study
 from .feature_sets import SET_TITLES
 
 COLUMNS = {"congestion_control": "param_congestion_control", "path": "param_path"}
-MAX_GROUPS = 16
+MAX_GROUPS = 64
 """Each group costs a fit, so only this many of the largest are left out in turn."""
+MANY_GROUPS, FEWER_TREES = 10, 30
+"""With more groups than that, each gets a smaller forest."""
 
 Results = dict[str, dict[str, Any]]
 
@@ -25,16 +30,22 @@ def leave_out(study: Study, name: str, examples: Examples, features: Sequence[st
 
     Rows whose cause occurs nowhere else cannot be got right; they are counted apart, as `unlearnable_rows`.
     """
-    groups, results = examples.groups(column), {}
-    for value in sorted(sorted(groups, key=lambda value: -groups[value].sum())[:MAX_GROUPS]):
-        train = examples.subset(~np.isin(examples.runs, examples.runs[groups[value]]))
-        test = examples.subset(groups[value] & np.isin(examples.labels, train.classes))
-        if len(test):
-            predicted = fit(name, train, features, study.settings).predict(test)
-            results[value] = measure(test, predicted) | {
-                "unlearnable_rows": int(groups[value].sum()) - len(test)
-            }
-    return results
+    groups = examples.groups(column)
+    values = sorted(sorted(groups, key=lambda value: -groups[value].sum())[:MAX_GROUPS])
+    many = len(values) > MANY_GROUPS
+    settings = replace(study.settings, trees=FEWER_TREES, jobs=1) if many else study.settings
+
+    def result(chosen: NDArray[np.bool_]) -> dict[str, Any] | None:
+        train = examples.subset(~np.isin(examples.runs, examples.runs[chosen]))
+        test = examples.subset(chosen & np.isin(examples.labels, train.classes))
+        if not len(test):
+            return None
+        predicted = fit(name, train, features, settings).predict(test)
+        return measure(test, predicted) | {"unlearnable_rows": int(chosen.sum()) - len(test)}
+
+    threads = Parallel(study.settings.jobs if many else 1, prefer="threads")
+    results = threads(delayed(result)(groups[value]) for value in values)
+    return {value: found for value, found in zip(values, results, strict=True) if found}
 
 
 def section(study: Study) -> Section | None:
@@ -60,9 +71,12 @@ def section(study: Study) -> Section | None:
     if not tables:
         return None
     pictures = {f"left_out_{scope}_{group}": _picture(group, series) for scope, group, series in tables}
-    return Section(
-        "On unseen networks", Path(__file__).with_suffix(".html"), {"tables": tables}, metrics, pictures
-    )
+    values = {
+        "tables": tables,
+        "kinds": {group: len(study.everything.groups(column)) for group, column in COLUMNS.items()},
+        "limits": {"groups": MAX_GROUPS, "many": MANY_GROUPS, "trees": FEWER_TREES},
+    }
+    return Section("On unseen networks", Path(__file__).with_suffix(".html"), values, metrics, pictures)
 
 
 @styled()

@@ -17,7 +17,7 @@ from ..study import Section, Study
 CONFORMAL_LEVEL = 0.99
 TITLES = {
     "best_guess": "Extra-Trees, best guess alone",
-    "credal_forest": "Credal forest, as in tcplab diagnose",
+    "credal_forest": "Credal forest",
     "conformal": f"Conformal prediction at {CONFORMAL_LEVEL:.0%} (yardstick)",
     "credal_tree": "Credal tree on the five scores",
     "naive_credal": "Naive credal classifier on the five scores",
