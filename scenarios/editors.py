@@ -11,7 +11,7 @@ from .loading import FILE_FIELDS, Campaign
 _QUANTITY = ["string", "number"]
 _WITH_A_UNIT = r"^\s*(0+\.?0*|[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*[^0-9_.\s].*)$"
 # `vary` can supply any other key, and a file's name stands in for the scenario's.
-_ALWAYS_WRITTEN = {"ScenarioFile": ["flows"], "Campaign": ["name", "include"], "Part": ["scenario"]}
+_ALWAYS_WRITTEN = {"ScenarioFile": ["flows"], "Campaign": ["include"], "Part": ["scenario"]}
 
 
 class _AsWritten(GenerateJsonSchema):

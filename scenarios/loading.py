@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..core import InputError, fields
+from ..core import InputError
 from ..core.errors import suggest
 from ..core.yamlfile import Document, Location, Strict, plain_key, read_yaml
 from .edits import edited
@@ -27,13 +27,13 @@ Source = str | Path | Mapping[str, Any] | Sweep
 class Part(Variation):
     scenario: str
     """A shipped name, or a file beside the campaign."""
-    name: fields.Name | None = None
+    name: str | None = None
 
 
 class Campaign(Strict):
     """Several scenarios under one name. Each part may replace the scenario's runs, cases and paths."""
 
-    name: fields.Name
+    name: str = ""
     description: str = ""
     include: Annotated[list[Part], Field(min_length=1)]
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
@@ -119,6 +119,11 @@ def _groups(
     }
 
 
+def _as_name(title: str) -> str:
+    """A name opens the names of folders, so 'My trial (2)' becomes 'My-trial-2'."""
+    return re.sub(r"[^\w-]+", "-", unicodedata.normalize("NFC", title)).strip("-")[:60] or "scenario"
+
+
 def _picked(
     document: Document, part: Part, key: str, place: Location, sweep: Sweep
 ) -> dict[str, list[Setting]]:
@@ -146,12 +151,12 @@ def _unfold(document: Document, depth: int) -> list[Sweep]:
     varying = {key: value for key, value in written.items() if plain_key(key) in Variation.model_fields}
     variation = replace(document, content=varying).validate(Variation)
     content = {key: value for key, value in written.items() if key not in varying}
-    if keys.get("name") not in content:
-        stem = unicodedata.normalize("NFC", document.path.stem)
-        content[keys.get("name", "name")] = re.sub(r"\W+", "-", stem).strip("-")[:60] or "scenario"
+    name_key = keys.get("name", "name")
+    if isinstance(title := content.get(name_key, document.path.stem), str):
+        content[name_key] = _as_name(title)
     return [
         Sweep(
-            name=str(content[keys.get("name", "name")]),
+            name=str(content[name_key]),
             document=document,
             content=content,
             vary=_settings(document, variation.vary, "vary"),
@@ -175,7 +180,7 @@ def _unfold_campaign(document: Document, depth: int) -> list[Sweep]:
         except InputError as error:
             raise document.error(str(error), (*place, "scenario")) from None
         for sweep in _unfold(included, depth + 1):
-            name = part.name or sweep.name
+            name = _as_name(part.name) if part.name else sweep.name
             cases, paths = (_picked(document, part, key, place, sweep) for key in ("cases", "paths"))
             seeds = (part.seed, campaign.seed, sweep.seed)
             sweeps.append(

@@ -98,3 +98,5 @@ def test_an_address_without_a_scheduler(tmp_path, monkeypatch):
     for mistyped in ("tpc://127.0.0.1:1", ""):
         with pytest.raises(InputError, match="is not an address"):
             run(tiny(tmp_path), tmp_path / "out", cluster=mistyped)
+    with pytest.raises(InputError, match="needs a certificate"):
+        run(tiny(tmp_path), tmp_path / "out", cluster="tls://127.0.0.1:1")

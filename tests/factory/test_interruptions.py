@@ -24,7 +24,8 @@ def test_ctrl_c_then_sigkill_then_a_crashed_engine(family, tcplab, tmp_path):
         for second in (("run", scenario, "-o", out), ("relabel", out)):
             refused = tcplab(*second)
             assert refused.status == 2 and "another tcplab command is using this folder" in refused.err
-        assert len(networks := family.networks()) > 4
+        networks = family.networks()
+        assert len(networks) > 4
         stop(process)
         _, message = process.communicate()
         assert process.returncode == status

@@ -127,6 +127,11 @@ def test_any_file_name_gives_a_scenario_a_name(tmp_path):
     assert estimate(file)[0].scenario == "é-trial-2-v1"
 
 
+@pytest.mark.parametrize(("title", "name"), [("My trial", "My-trial"), ("../../up", "up"), ("=1+1", "1-1")])
+def test_any_title_gives_a_name_that_is_safe_for_a_folder(title, name):
+    assert plans(name=title)[0].scenario.name == name
+
+
 def test_two_scenarios_may_not_share_a_name():
     with pytest.raises(InputError, match="two scenarios are named 'ub'"):
         load_sweeps(["paper", "ub"])
