@@ -150,22 +150,49 @@ def _odds_features(
         "haste": -np.diff(sent, prepend=-np.inf),
         "rate": delivered[:-1] - delivered[np.searchsorted(sent, sent - 4 * base_rtt)],
     }
+    # How far the flow is ahead of a steady rate, which is what a policer's bucket measures.
+    first, last = lost[[0, -1]]
+    steady = (delivered[last] - delivered[first]) / max(sent[last] - sent[first], base_rtt)
+    states["lead"] = delivered[:-1] - steady * sent
     features: dict[str, Array | float] = {}
+    calm_rates = []
     for name, state in states.items():
         order = np.argsort(state, kind="stable")
         place, totals = np.argsort(order)[lost], _totals(is_lost[order])
         low_rate = (totals[len(order) // 2] + 0.5) / (len(order) // 2)
         features[f"loss_rate_at_low_{name}"] = low_rate
+        calm_rates.append(low_rate)
         features[f"loss_rate_below_{name}"] = (totals[place] + 0.5) / (place + 10)
         features[f"loss_rate_above_{name}"] = (len(lost) - totals[place + 1] + 0.1) / (len(order) - place + 9)
         features[f"place_by_{name}"] = place / len(order)
         for label, reach in (("close", 10 + len(order) // 200), ("wide", 30 + len(order) // 20)):
-            first, last = (place - reach).clip(0), (place + reach + 1).clip(max=len(order))
-            rate = (totals[last] - totals[first] - 0.5) / (last - first)
+            begin, stop = (place - reach).clip(0), (place + reach + 1).clip(max=len(order))
+            rate = (totals[stop] - totals[begin] - 0.5) / (stop - begin)
             features[f"loss_rate_at_{label}_{name}"] = rate
             features[f"surplus_at_{label}_{name}"] = rate / low_rate
+    noise, totals = np.min(calm_rates), _totals(is_lost)
+    features["calm_loss_rate"], features["surplus_of_flow"] = noise, len(lost) / len(segments) / noise
+    for rounds in (0.25, 1, 4, 16):
+        begin, stop = (np.searchsorted(sent, sent[lost] + side * rounds * base_rtt) for side in (-1, 1))
+        surplus = (totals[stop] - totals[begin] - 1 + 0.5) / (noise * (stop - begin) + 0.5)
+        features[f"surplus_within_{rounds}_rounds"] = surplus
+    calm = is_lost & (states["queue"] < _quantile(states["queue"], 0.5))
+    features["calm_losses_in_bursts"] = np.sum(calm[1:] & calm[:-1]) / (calm.sum() + 2)
     service = 8 * flow["mss"] / flow["capacity"]
+    # A packet that was lost beyond the narrow link has taken its turn there.
+    turns = (after - before + to_before + to_after)[lost] / service
+    span = (np.append(timed, len(sent))[later] - np.append(timed, -1)[earlier])[lost]
+    features["spare_turns"], features["turns_a_packet"] = turns - span, turns / span
+    features["unanswered_in_a_row"] = span - 1
+    features["spare_turns_of_others"] = _moving_mean(np.tanh(turns - span), 5)
+    features["sending_turns"] = (to_before + to_after)[lost] / service
     top, brim = _quantile(known, 0.998), _quantile(after[lost], 0.8)
+    for reach in (3, 12, 50):
+        local_top = _around(known, later[lost], -reach, reach, np.fmax)
+        features[f"packets_below_top_of_{reach}"] = (local_top - states["queue"][lost]) / service
+    features["packets_between_top_and_brim"] = (top - brim) / service
+    features["crowd_at_top"] = np.mean(known > top - service)
+    features["losses_at_top"] = np.mean(states["queue"][lost] > top - 1.5 * service)
     for name, level in (("before", before), ("after", after), ("nearest", nearest)):
         features[f"packets_below_top_{name}"] = (top - level[lost]) / service
         features[f"packets_below_brim_{name}"] = (brim - level[lost]) / service

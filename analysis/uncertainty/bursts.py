@@ -42,7 +42,7 @@ def estimate_from_totals(
         raise InputError(f"a burst is at least 1 trial long, not {unseen_burst:g}")
     trials, failures = len(totals) - 1, int(totals[-1] - totals[0])
     binomial = failures * (1 - failures / max(trials, 1))
-    variance = max(binomial, *(_variance_of_failures(totals, blocks) for blocks in BLOCKS))
+    variance = binomial and max(binomial, *(_variance_of_failures(totals, blocks) for blocks in BLOCKS))
     design_effect = (variance + unseen_burst**2) / (binomial + unseen_burst)
     return ImpreciseBeta(failures, trials, prior_strength, level, design_effect)
 

@@ -10,7 +10,7 @@ from ..models import Model, TreeEnsemble
 
 PRIOR_STRENGTH = 0.05
 ODDS = 6.0
-COMMITTEE_ODDS = 10.0
+COMMITTEE_ODDS = 25.0
 _UNCOUNTED = 1e6
 """A model that keeps no counts, such as a tree written by hand, is taken at its word."""
 

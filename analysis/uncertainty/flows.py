@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...collectors.qos.measures import Measures, Series, measure
+from ...collectors.qos.measures import Measures, Series, measure, quantiles
 from ...collectors.qos.pairing import pair_flows
 from ...collectors.qos.segments import paired_segments, sent_segments
 from ...collectors.records import AT_RECEIVER, AT_SENDER, Array
@@ -87,7 +87,7 @@ class FlowQos:
 def _summary(series: Series) -> dict[str, float] | None:
     if not len(series.value):
         return None
-    ranked = np.quantile(series.value, (0, 0.5, 0.95, 1)).tolist()
+    ranked = quantiles(series.value, 0, 0.5, 0.95, 1)
     return dict(zip(STATISTICS, [float(series.value.mean()), *ranked], strict=True))
 
 

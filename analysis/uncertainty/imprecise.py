@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 
 from scipy.special import betainccinv, betaincinv
 
@@ -92,17 +93,25 @@ class ImpreciseBeta:
 
         None if the observed rate is so near `share` that no number would.
         """
-        rate = self.failures / self.trials if self.trials else 0.0
+        return _trials_to_decide(self, share)
 
-        def decides(more: int) -> bool:
-            trials = self.trials + more
-            return replace(self, failures=rate * trials, trials=trials).verdict(share) != Verdict.UNDECIDED
 
-        candidates = range(MAX_TRIALS // 1000)
-        if self.trials + len(candidates) > MAX_TRIALS:
-            return 0 if decides(0) else None
-        more = bisect_left(candidates, True, key=decides)
-        return more if more in candidates else None
+@lru_cache(maxsize=4096)  # the many small flows of a capture have the same few counts
+def _trials_to_decide(belief: ImpreciseBeta, share: float) -> int | None:
+    rate = belief.failures / belief.trials if belief.trials else 0.0
+
+    def decides(more: int) -> bool:
+        trials = belief.trials + more
+        return replace(belief, failures=rate * trials, trials=trials).verdict(share) != Verdict.UNDECIDED
+
+    if belief.verdict(share) != Verdict.UNDECIDED:
+        return 0
+    enough = 1024
+    while enough < MAX_TRIALS // 1000 and belief.trials + enough <= MAX_TRIALS:
+        if decides(enough):
+            return bisect_left(range(enough), True, key=decides)
+        enough *= 8
+    return None
 
 
 def imprecise_dirichlet(

@@ -53,10 +53,9 @@ class Judgement:
         self._totals = running_totals(_failed(series.value, target))
         # A queue that is too long stays so for a round trip at least, and delays every packet meanwhile.
         self._shortest_burst = 1.0
-        if target.metric in ("rtt", "delay") and len(measures.rtt.value):
-            round_trip = float(np.median(measures.rtt.value))
-            later = np.searchsorted(self.time, self.time + round_trip) - np.arange(len(self.time))
-            self._shortest_burst = float(np.median(later)) if len(later) else 1.0
+        if target.metric in ("rtt", "delay") and len(self.time) and measures.round_trip:
+            later = np.searchsorted(self.time, self.time + measures.round_trip) - np.arange(len(self.time))
+            self._shortest_burst = float(np.sort(later)[len(later) // 2])
         self.belief = self.after(len(self.time))
 
     def after(self, trials: int) -> ImpreciseBeta:

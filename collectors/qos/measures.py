@@ -1,6 +1,7 @@
 """A flow's quality of service: loss, latency, jitter and throughput, each as a series in time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,6 +38,11 @@ class Measures:
     clocks_agree: bool = True
     """If not, `delay` takes the quickest packet to have needed half of the lowest RTT."""
 
+    @cached_property
+    def round_trip(self) -> float:
+        """The median RTT, or 0 without samples."""
+        return _median_or_zero(self.rtt.value)
+
     def between(self, start: float, end: float) -> Self:
         def cut(series: Series) -> Series:
             part = slice(*np.searchsorted(series.time, (start, end)))
@@ -48,7 +54,7 @@ class Measures:
 
 def measure(segments: Array, packets: Array, flow: Record, both_ends: bool) -> Measures:
     """`segments` come from `sent_segments` or, with `both_ends`, from `paired_segments`."""
-    settled = segments[segments["settled"]]
+    settled = segments[: np.count_nonzero(segments["settled"])]  # the unsettled ones come last
     rtt = _known(segments["sent"], segments["rtt"] if flow["rtt_known"] else np.full(len(segments), np.nan))
     delay = _known(
         segments["sent"], segments["arrived"] - segments["sent"] if both_ends else segments["rtt"][:0]
@@ -69,6 +75,18 @@ def measure(segments: Array, packets: Array, flow: Record, both_ends: bool) -> M
         throughput=_throughput(segments, packets, rtt),
         clocks_agree=bool(clocks_agree),
     )
+
+
+def quantiles(values: Array, *shares: float) -> list[float]:
+    """As np.quantile, whose overhead would be most of the work for a small flow."""
+    ranked = np.sort(values)
+    places = [divmod(share * (len(ranked) - 1), 1) for share in shares]
+    pairs = [(ranked.item(int(place)), ranked.item(int(place) + (part > 0)), part) for place, part in places]
+    return [low + part * (high - low) for low, high, part in pairs]
+
+
+def _median_or_zero(values: Array) -> float:
+    return quantiles(values, 0.5)[0] if len(values) else 0.0
 
 
 def _known(time: Array, value: Array) -> Series:
@@ -93,7 +111,7 @@ def _throughput(segments: Array, packets: Array, rtt: Series) -> Series:
         return Series(time, time)
     span = time[-1] - time[0]
     # A slice shorter than a round trip would measure the window's bursts and pauses, not the service.
-    width = max(SHORTEST_SLICE, 2 * float(np.median(rtt.value)) if len(rtt.value) else 0, span / MAX_SLICES)
+    width = max(SHORTEST_SLICE, 2 * _median_or_zero(rtt.value), span / MAX_SLICES)
     edges = time[0] + width * np.arange(int(span / width) + 1)
     delivered = np.cumsum(length, dtype=np.int64)[np.searchsorted(time, edges, side="right") - 1]
     return Series(edges[:-1], 8 * np.diff(delivered) / width)

@@ -30,15 +30,15 @@ def sent_segments(packets: Array, flow: Record) -> Array:
 
     Segments that were lost before the capture point are put back where their gap was.
     """
-    data = packets[packets["flags"] & DATA != 0]
-    acks = packets[packets["flags"] & FROM_SENDER == 0]
+    data = packets.compress(packets["flags"] & DATA != 0)
+    acks = packets.compress(packets["flags"] & FROM_SENDER == 0)
     segments = _split(data, flow)
     if not len(segments):
         return segments
     _add_round_trips(segments, acks)
     following, is_first = _copies(segments)
-    if flow["capture_point"] != AT_RECEIVER:
-        repeated = np.flatnonzero(following >= 0)
+    repeated = np.flatnonzero(following >= 0)
+    if len(repeated) and flow["capture_point"] != AT_RECEIVER:
         answered = _acknowledged_at(segments["seq"][repeated], acks) - segments["sent"][following[repeated]]
         too_soon = answered < _TOO_SOON * flow["min_rtt"]
         segments["lost"][repeated] = ~too_soon & ~_reported_twice(segments, following, acks)[repeated]
@@ -62,7 +62,7 @@ def paired_segments(packets: Array, flow: Record, far_packets: Array, far_flow: 
     arrivals["seen"] += (int(far_flow["origin_ns"]) - int(flow["origin_ns"])) / 1e9
 
     # Offloads and retransmissions cut the stream differently, so copies are matched by a byte that they hold.
-    marks = np.unique(segments["seq"])
+    marks = _first_bytes(segments)
     sender, sent_mark = _holders(segments, marks)
     receiver, seen_mark = _holders(arrivals, marks)
     sent, seen = segments["sent"][sender], arrivals["seen"][receiver]
@@ -74,6 +74,12 @@ def paired_segments(packets: Array, flow: Record, far_packets: Array, far_flow: 
     repeated = _copies(segments)[0] >= 0
     segments["lost"] = np.isnan(segments["arrived"]) & np.where(watched, repeated, segments["lost"])
     return segments
+
+
+def _first_bytes(segments: Array) -> Array:
+    """As np.unique, but many times faster on numbers that are nearly in order."""
+    seq = np.sort(segments["seq"], kind="stable")
+    return np.asarray(seq[np.append(True, seq[1:] != seq[:-1])])
 
 
 def _counting(counts: Array) -> tuple[Array, Array]:
@@ -98,7 +104,7 @@ def _split(data: Array, flow: Record) -> Array:
 
 def _add_round_trips(segments: Array, acks: Array) -> None:
     """Give each RTT sample to the segment that it timed."""
-    timed = acks[np.isfinite(acks["rtt"])]
+    timed = acks.compress(np.isfinite(acks["rtt"]))
     sent, rtt = segments["sent"], timed["rtt"].astype(np.float64)
     rounding = 1e-7 * rtt + 1e-9  # samples are stored in single precision
     last = (np.searchsorted(sent, timed["time"] - rtt + rounding, side="right") - 1).clip(0)
@@ -120,7 +126,7 @@ def _holders(pieces: Array, marks: Array) -> tuple[Array, Array]:
 
 def _copies(segments: Array) -> tuple[Array, Array]:
     """For each segment, the next that holds its first byte (or -1), and whether no earlier one held it."""
-    marks = np.unique(segments["seq"])
+    marks = _first_bytes(segments)
     holder, mark = _holders(segments, marks)
     same = mark[1:] == mark[:-1]
     own = segments["seq"][holder] == marks[mark]
@@ -154,6 +160,8 @@ def _mark_settled(segments: Array, acks: Array, following: Array) -> None:
 def _with_upstream_losses(segments: Array, is_first: Array) -> Array:
     """A retransmission whose original was never seen shows that the original was lost on the way here."""
     repair = np.flatnonzero(segments["resent"] & is_first & (segments["seq"] > segments["seq"][0]))
+    if not len(repair):
+        return segments
     repair = repair[np.argsort(segments["seq"][repair], kind="stable")]
     originals = segments[repair]
     place = np.searchsorted(np.maximum.accumulate(segments["seq"]), originals["seq"])
