@@ -9,6 +9,7 @@ from ..core import words
 from .output import note
 
 _LOG_INTERVAL = 15.0
+_ENOUGH_FOR_A_PACE = 100
 
 
 @contextmanager
@@ -41,9 +42,12 @@ def _line_writer(noun: str) -> Callable[[int, int], None]:
         now = time.monotonic()
         if not marks:
             marks.append((now, done))
-        elif now - marks[-1][0] >= _LOG_INTERVAL and done > marks[0][1]:
-            left = (now - marks[0][0]) / (done - marks[0][1]) * (total - done)
-            note(f"{done:,} of {total:,} {noun}, about {words.duration(round(left))} left")
+        elif now - marks[-1][0] >= _LOG_INTERVAL and marks[0][1] < done < total:
+            elapsed, fresh = now - marks[0][0], done - marks[0][1]
+            left = words.duration(max(round(elapsed / fresh * (total - done)), 1))
+            # The first few say nothing about the pace, since many start together and end together.
+            settled = fresh >= min(_ENOUGH_FOR_A_PACE, max((total - marks[0][1]) / 5, 2))
+            note(f"{done:,} of {total:,} {noun}" + f", about {left} left" * settled)
             marks[1:] = [(now, done)]
 
     return write

@@ -34,7 +34,8 @@ class Setting(NamedTuple):
         """The window fills the link and fits the queue, so no loss disturbs the measurement."""
         link = {"rate": f"{self.rate} bit/s", "rtt": f"{self.rtt} s", "queue": "8 bdp"}
         flow = {"duration": f"{self.seconds} s", "congestion_control": "reno", "receive_window": "3 bdp"}
-        return {"name": "trial", "topology": {"bottleneck": link}, "flows": [{"name": "download"} | flow]}
+        topology = {"shaping": "emulator", "bottleneck": link}
+        return {"name": "trial", "topology": topology, "flows": [{"name": "download"} | flow]}
 
 
 class Trials:

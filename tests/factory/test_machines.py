@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from factory.support import TCPLAB, assert_complete, tiny
 
+from tcplab.scenarios import load_sweeps
 from tcplab.scenarios.checkup import features, links
 from tcplab.scenarios.engine.client import EngineClient
 
@@ -70,3 +71,8 @@ def test_the_ladder_stops_at_the_first_rate_that_misses(limit, status, words):
 
     finding = links.climb(Machine(), "fastest link", 1, (10e6, 20e6, 40e6, 80e6))
     assert finding.status == status and words in finding.found
+
+
+def test_the_doctor_tries_even_its_fastest_link_on_the_emulator():
+    plan = load_sweeps(links.Setting(1.6e9, 0.02, 1).scenario())[0].plan(0)
+    assert plan.scenario.topology.shaping == "emulator"
