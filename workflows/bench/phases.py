@@ -29,7 +29,7 @@ class Changing(Transfer):
         return simulation.run()
 
 
-# About 20 s: the link, then a small window, then random loss.
+# About 25 s: the link, then a small window, then random loss.
 THREE_LIMITS = Changing(
     segments=10_500,
     rate=10e6,
