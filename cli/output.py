@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +22,7 @@ Row = Mapping[str, Any]
 # A table's columns are sized on this many rows at a time, so that a long one streams.
 _TABLE_PAGE = 10_000
 _ERASE_LINE = "\r\x1b[K"
+_NUMBERS = frozenset((int, float))
 
 
 class Format(StrEnum):
@@ -41,12 +42,12 @@ def print_rows(rows: Iterable[Row], format: Format, columns: Sequence[str] | Non
     None and NaN are printed as `-` in a table, as nothing in CSV, and as `null` in JSON.
     """
     if format is Format.JSONL:
-        sys.stdout.writelines(_json_line(row) for row in rows)
+        sys.stdout.writelines(_json_lines(rows))
     else:
         rows = iter(rows)
         first = list(islice(rows, 1))
         names = list(columns or (first[0] if first else ()))
-        cells = ([_plain(row.get(name)) for name in names] for row in chain(first, rows))
+        cells = (map(row.get, names) for row in chain(first, rows))
         if names:
             (_print_csv if format is Format.CSV else _print_table)(names, cells)
     sys.stdout.flush()
@@ -104,29 +105,36 @@ def _plain(value: Any) -> Any:
     return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
 
 
-_encode = json.JSONEncoder(allow_nan=False, check_circular=False, default=_plain).encode
+def _json_lines(rows: Iterable[Row]) -> Iterator[str]:
+    from pydantic_core import PydanticSerializationError, to_json  # three times as fast as json
 
-
-def _json_line(row: Row) -> str:
-    try:
-        return _encode(row) + "\n"
-    except ValueError:
-        return _encode(_plain(row)) + "\n"
+    for row in rows:
+        try:
+            line = to_json(row, inf_nan_mode="null", fallback=_plain).decode("ascii")
+        except (UnicodeError, PydanticSerializationError):  # escaped, any name survives any terminal
+            line = json.dumps(_plain(row), separators=(",", ":"))
+        yield line + "\n"
 
 
 def _spreadsheet_cell(value: Any) -> Any:
-    if isinstance(value, list):
-        value = " ".join(map(str, value))
-    if not isinstance(value, str):
-        return value
+    if type(value) is not str:
+        value = _plain(value)
+        if isinstance(value, list):
+            value = " ".join(map(str, value))
+        if not isinstance(value, str):
+            return value
     text = printable(value)
     # A spreadsheet would run such text as a formula. A lone dash names standard input.
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) and text != "-" else text
 
 
-def _print_csv(names: list[str], rows: Iterable[list[Any]]) -> None:
+def _print_csv(names: list[str], rows: Iterable[Iterable[Any]]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows(map(_spreadsheet_cell, row) for row in chain([names], rows))
+    # Most cells are sound numbers, and a call for each would take longer than reading the capture.
+    writer.writerows(
+        [cell if type(cell) in _NUMBERS and cell - cell == 0 else _spreadsheet_cell(cell) for cell in row]
+        for row in chain([names], rows)
+    )
 
 
 def _table_cell(value: Any) -> str:
@@ -148,13 +156,30 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(bool(unicodedata.combining(letter)) for letter in text)
 
 
-def _print_table(names: list[str], rows: Iterable[list[Any]]) -> None:
+def _table_column(name: str, values: Sequence[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        texts = [f"{value:,}" for value in values]
+    elif kinds <= {float, type(None)}:
+        texts = [
+            "-" if value is None else f"{value:.3f}" if abs(value) < 999 else _table_cell(_plain(value))
+            for value in values
+        ]
+    elif kinds == {str} and "".join(values).isprintable():
+        texts = list(values)
+    else:
+        values = list(map(_plain, values))
+        kinds, texts = set(map(type, values)), list(map(_table_cell, values))
+    texts.insert(0, printable(name))
+    pad = str.ljust if any(issubclass(kind, str | list) for kind in kinds) else str.rjust
+    if "".join(texts).isascii():
+        return list(map(pad, texts, repeat(max(map(len, texts)))))
+    width = max(map(_width, texts))
+    return [pad(text, width + len(text) - _width(text)) for text in texts]
+
+
+def _print_table(names: list[str], rows: Iterable[Iterable[Any]]) -> None:
     rows = iter(rows)
-    while page := list(islice(rows, _TABLE_PAGE)):
-        columns = []
-        for name, values in zip(names, zip(*page, strict=True), strict=True):
-            texts = [printable(name), *map(_table_cell, values)]
-            width = max(map(_width, texts))
-            pad = str.ljust if any(isinstance(value, str | list) for value in values) else str.rjust
-            columns.append([pad(text, width + len(text) - _width(text)) for text in texts])
+    while page := list(map(tuple, islice(rows, _TABLE_PAGE))):
+        columns = map(_table_column, names, zip(*page, strict=True))
         sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))

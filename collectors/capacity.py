@@ -164,8 +164,10 @@ def _quantile(counts: Array, low: int, high: int, share: float, least: int) -> f
 
 
 @helper
-def _highest_sharp_mode(pairs: Array, low: int, high: int) -> float:
-    least = max(_total(pairs, low, high) // 40, 5)
+def _highest_sharp_mode(pairs: Array, low: int, high: int) -> tuple[float, bool]:
+    """Its place or 0, and whether it is so tall and sharp that no jitter could have made it."""
+    total = _total(pairs, low, high)
+    least = max(total // 40, 5)
     for place in range(high, low - 1, -1):
         near = _total(pairs, place - 1, place + 1)
         if near < least or near < _total(pairs, place - 2, place):
@@ -173,8 +175,9 @@ def _highest_sharp_mode(pairs: Array, low: int, high: int) -> float:
         # Against the three times as many bins around it, by more than chance would give.
         around = (_total(pairs, place - 6, place + 5) - near) / 3
         if near > 1.5 * around + 4 * np.sqrt(around) + 2:
-            return _quantile(pairs, place - 1, min(place + 1, BINS - 1), 0.5, 1)
-    return 0.0
+            certain = near > 8 * around + 20 and 8 * near > total
+            return _quantile(pairs, place - 1, min(place + 1, BINS - 1), 0.5, 1), certain
+    return 0.0, False
 
 
 @helper
@@ -222,13 +225,13 @@ def estimate(meter: Record, flow: Record, histograms: Array) -> float:
         high = min(high, np.int64(middle - np.log2(_LEAST_SHARE) * _BINS_PER_OCTAVE))
     found = _mean_of_close_packets(meter)
     if not found:
-        place = _highest_sharp_mode(pairs, max(low, np.int64(middle) - 3), min(high, _FASTEST_MODE))
+        place, certain = _highest_sharp_mode(pairs, max(low, int(middle) - 3), min(high, _FASTEST_MODE))
         mode = _rate(place) if place else 0.0
         found, weight = _median_of_bursts(meter, ceiling)
         # At the receiver no gap is too short, but timestamps tell only roughly what left back to back.
-        doubtful = weight < 6 * flow.mss or flow.capture_point == AT_RECEIVER
+        doubtful = certain or weight < 6 * flow.mss or flow.capture_point == AT_RECEIVER
         place = np.log2(max(found / _LOWEST_RATE, 1.0)) * _BINS_PER_OCTAVE
-        rare = 100 * _total(pairs, np.int64(place) - 10, np.int64(place) + 10) < meter.samples - 200
+        rare = 100 * _total(pairs, int(place) - 10, int(place) + 10) < meter.samples - 200
         if mode and (rare or (mode > 0.95 * found and (doubtful or mode < 1.15 * found))):
             found = mode
         elif weight < 2 * flow.mss:

@@ -38,13 +38,14 @@ def _absorb(period: Record, later: Record) -> None:
 
 
 @helper
-def _trim(piece: Record, end: float) -> None:
-    """A connection may stay open long after its last data."""
-    idle = piece.end - end
-    piece.end = end
-    piece.sums[SECONDS] -= idle
-    piece.sums[WINDOW_SECONDS] = max(piece.sums[WINDOW_SECONDS] - idle, 0.0)
-    piece.sums[WINDOW_FULL_SECONDS] = min(piece.sums[WINDOW_FULL_SECONDS], piece.sums[WINDOW_SECONDS])
+def _trim(period: Record, busy_end: float) -> float:
+    """A connection may stay open long after its last data. Returns the seconds taken off."""
+    end = max(busy_end, period.start)
+    idle: float = period.end - end
+    period.end, period.sums[SECONDS] = end, end - period.start
+    period.sums[WINDOW_SECONDS] = max(period.sums[WINDOW_SECONDS] - idle, 0.0)
+    period.sums[WINDOW_FULL_SECONDS] = min(period.sums[WINDOW_FULL_SECONDS], period.sums[WINDOW_SECONDS])
+    return idle
 
 
 @kernel
@@ -71,9 +72,8 @@ def merge(pieces: Array, flows: Array, periods: Array, own: Array) -> int:
                 and piece.start - periods[first].start < flow.min_rtt / 2
             ):
                 periods[first].kind, joins = BULK, True
-            if at == len(pieces) or pieces[at].flow != flow.id:
-                _trim(piece, max(piece.busy_end, piece.start))
-                joins |= count > first and not piece.sums[SEGMENTS]  # the wait for the last ACKs
+            last = at == len(pieces) or pieces[at].flow != flow.id
+            joins |= last and count > first and not piece.sums[SEGMENTS]  # the wait for the last ACKs
             if not joins:
                 period = periods[count]
                 period.flow, period.kind = piece.flow, piece.kind
@@ -85,6 +85,8 @@ def merge(pieces: Array, flows: Array, periods: Array, own: Array) -> int:
             _absorb(periods[count - 1], piece)
             own[count - 1, 0] += piece.sums[NEW_BYTES]
             own[count - 1, 1] += piece.sums[SECONDS]
+            if last:
+                own[count - 1, 1] -= _trim(periods[count - 1], piece.busy_end)
             while count - first >= 3 and periods[count - 1].kind == BULK:
                 before, pause, after = periods[count - 3], periods[count - 2], periods[count - 1]
                 moved, seconds = own[count - 3, 0] + own[count - 1, 0], own[count - 3, 1] + own[count - 1, 1]

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -126,19 +126,16 @@ def as_rows(columns: dict[str, Any]) -> Iterator[dict[str, Any]]:
         else values
         for values in columns.values()
     ]
-    return (dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True))
+    return map(dict, map(zip, repeat(tuple(columns)), zip(*lists, strict=True)))
 
 
 def flow_objects(name: str, flows: Array, periods: Array) -> Iterator[dict[str, Any]]:
     """One object for each flow, with its periods inside."""
     scores = period_scores(flows, periods)
     columns = _period_columns(flows, periods, scores)
-    columns["scores"] = list(as_rows({score: columns.pop(score) for score in SCORES}))
-    columns["reasons"] = [
-        dict(_reasons(situation)) for situation in _situations(flows, periods, scores).tolist()
-    ]
+    # Each object is made only when it is asked for, which spares the garbage collector.
+    columns["scores"] = as_rows({score: columns.pop(score) for score in SCORES})
+    columns["reasons"] = map(dict, map(_reasons, _situations(flows, periods, scores).tolist()))
     rows = as_rows(columns)
-    nested = [
-        list(islice(rows, count)) for count in (flows["periods_stop"] - flows["periods_begin"]).tolist()
-    ]
+    nested = map(list, map(islice, repeat(rows), (flows["periods_stop"] - flows["periods_begin"]).tolist()))
     return as_rows({"file": [name] * len(flows), **flow_columns(flows), "periods": nested})

@@ -141,14 +141,14 @@ class _Analysis:
         self._sides, self._flows, self._views, self._meters = map(Carried, (SIDE, FLOW, VIEW, METER))
         self._sends, self._acks = Shelf(SEND, "sends"), Shelf(SEGMENT, "acks")
         self._histograms = np.zeros((0, capacity.KINDS, capacity.BINS), np.uint16)
-        self._sightings = np.zeros(SIGHTINGS, np.int64)
+        self._sightings = [np.zeros(places, np.int64) for places in SIGHTINGS]
         self._pieces: dict[int, list[Array]] = {}
 
     def of(self, chunks: Array, segments: Array) -> Batch | None:
         slots = (2 * chunks["slot"][:, None] + (0, 1)).ravel()
         last = chunks["last"].repeat(2)
         sides = self._sides.take(slots)
-        clean(chunks, segments, sides, self._sightings)
+        clean(chunks, segments, sides, *self._sightings)
         self._sides.put(slots, sides, last)
         rows = np.flatnonzero(sides["has_data"])
         if not len(rows):

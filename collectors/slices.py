@@ -95,7 +95,7 @@ def _pause_start(meter: Record, rtt: float) -> float:
     if meter.kind == APPLICATION or meter.window_full or not (meter.ended_small or meter.drained):
         return np.inf
     since: float = meter.last_data if meter.ended_small else meter.last_delivery
-    return max(since + max(rtt / 2, _SHORTEST_PAUSE), meter.now)  # type: ignore[no-any-return]
+    return max(since + max(rtt / 2, _SHORTEST_PAUSE), meter.now)
 
 
 @helper

@@ -50,8 +50,13 @@ def _split_pcap(data: Array, frames: Array, big: bool, unit: int, header: int, l
     count = at = 0
     while at + header <= len(data) and count < len(frames):
         captured, length = _word(data, at + 8, big), _word(data, at + 12, big)
-        if at + header + captured > len(data) or captured > MAX_RECORD or captured == length == 0:
+        if at + header + captured > len(data) or captured > MAX_RECORD:
             break
+        if captured == length == 0:
+            if _word(data, at, big) >> 16 in (0, 0xA1B2):  # zeros, or the header of another file
+                break
+            at += header
+            continue
         frame = frames[count]
         frame.time = _word(data, at, big) * 10**9 + _word(data, at + 4, big) * unit
         frame.at, frame.captured, frame.length = at + header, captured, length
@@ -82,7 +87,7 @@ class Pcap:
         captured, length = struct.unpack_from(self._order + "II", data.data, 8)
         if captured > MAX_RECORD:
             raise Damaged(f"a record claims {captured:,} bytes, and the limit is {MAX_RECORD:,}")
-        if captured == length == 0:
+        if captured == length == 0 and magic >> 16 in (0, 0xA1B2):
             if not magic:
                 raise Damaged("zeros stand where a record should")
             return 0, self._header

@@ -1,5 +1,7 @@
 """From frames to TCP segments: through IP, its fragments and its tunnels."""
 
+from typing import Any
+
 import numpy as np
 
 from ...core.compiled import helper, kernel
@@ -110,9 +112,10 @@ def decode(
     count = 0
     for index in range(len(frames)):
         frame: Record = frames[index]
-        end = np.int64(frame.at) + frame.captured
-        wire_end = np.int64(frame.at) + max(np.int64(frame.length), np.int64(frame.captured))
-        kind, at, tap = open_link(data, np.int64(frame.at), end, np.int64(frame.link))
+        start: Any = np.int64(frame.at)
+        end = start + frame.captured
+        wire_end = start + max(np.int64(frame.length), np.int64(frame.captured))
+        kind, at, tap = open_link(data, start, end, frame.link)
         tap = tap * 31 + frame.interface
         subframe = end  # where the next packet of an 802.11 aggregate starts
         while True:

@@ -75,6 +75,7 @@ class Reader:
 
     def _split(self, stream: Stream) -> Iterator[tuple[Array, Array]]:
         read, errors = stream.unpacked()
+        errors = (Damaged, *errors)
         data, frames = np.empty(_BLOCK, np.uint8), np.empty(_BLOCK // MIN_RECORD, FRAME)
         container, filled, whole, problem = None, 0, 0, None
         try:
@@ -102,7 +103,7 @@ class Reader:
                 raise EOFError
         except EOFError:
             problem = f"cut off after {words.count(whole, 'whole packet')}"
-        except (Damaged, *errors) as error:
+        except errors as error:
             problem = f"damaged after {words.count(whole, 'whole packet')} ({error})"
         if problem:
             self._damage.append(f"{stream.name}: {problem}")

@@ -10,6 +10,9 @@ from typing import Any
 from ...core import InputError
 
 STANDARD_INPUT = "-"
+MAX_DICTIONARY = 256 << 20  # of xz and zstd; their highest presets need half of it
+
+_PIECE = 1 << 17
 
 
 class Stream(io.RawIOBase):
@@ -56,22 +59,53 @@ class Stream(io.RawIOBase):
         assert self._file
         while len(self._head) < 6 and (more := self._file.read(6 - len(self._head))):
             self._head += more
-        reader: Any
         if self._head.startswith(b"\x1f\x8b"):
-            from isal import igzip, isal_zlib
+            from isal import igzip_lib
 
-            reader = igzip.open(self)  # type: ignore[no-untyped-call]
-            return reader.readinto1, (igzip.BadGzipFile, isal_zlib.error)
+            members = _Members(self, lambda: igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP))
+            return members.readinto, (igzip_lib.IsalError,)
         if self._head.startswith(b"\xfd7zXZ\0"):
             import lzma
 
-            reader = lzma.LZMAFile(io.BufferedReader(self))
-            return reader.readinto1, (lzma.LZMAError,)
+            members = _Members(self, lambda: lzma.LZMADecompressor(memlimit=MAX_DICTIONARY))
+            return members.readinto, (lzma.LZMAError,)
         if self._head.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):
             import zstandard
 
-            reader = zstandard.ZstdDecompressor().stream_reader(
-                io.BufferedReader(self), read_across_frames=True
-            )
-            return reader.readinto1, (zstandard.ZstdError,)
+            unpacker = zstandard.ZstdDecompressor(max_window_size=MAX_DICTIONARY)
+            reader = unpacker.stream_reader(self, read_across_frames=True)
+
+            def read(buffer: memoryview) -> int:
+                count: int = reader.readinto1(buffer)
+                if not reader.tell():  # the library takes a cut for the end
+                    raise EOFError
+                return count
+
+            return read, (zstandard.ZstdError,)
         return self.readinto, ()
+
+
+class _Members:
+    """Compressed streams, one after another. The libraries' file objects drop what they hold at a cut."""
+
+    def __init__(self, source: Stream, start: Callable[[], Any]) -> None:
+        self._source, self._start, self._member = source, start, start()
+
+    def readinto(self, buffer: memoryview) -> int:
+        unpacked = b""
+        while not unpacked:
+            if self._member.eof:
+                packed = self._member.unused_data
+                while not (packed := packed.lstrip(b"\0")):  # both formats allow padding
+                    if not (packed := self._source.read(_PIECE)):
+                        return 0
+                self._member = self._start()
+                wanted = False
+            else:
+                wanted = self._member.needs_input
+                packed = self._source.read(_PIECE) if wanted else b""
+            unpacked = self._member.decompress(packed, min(len(buffer), 4 * _PIECE))
+            if wanted and not (packed or unpacked or self._member.eof):
+                raise EOFError
+        buffer[: len(unpacked)] = unpacked
+        return len(unpacked)

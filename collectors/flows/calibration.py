@@ -258,6 +258,6 @@ def calibrate(
             continue
         if not flow.mss_known:
             announced = min(own.mss or other.mss, other.mss or own.mss)
-            _find_mss(segments, begin, stop, way, np.int64(announced), flow)
+            _find_mss(segments, begin, stop, way, int(announced), flow)
         if flow.capture_point == UNPLACED:
             _place(segments, begin, stop, way, own, other, flow, view)

@@ -7,10 +7,11 @@ from ..captures.segments import COPY, HAS_TIMESTAMP, OPTIONS_CUT, REVERSE, ahead
 from ..records import ACK, RST, SYN, Array, Record
 from .connections import CHUNK_SEGMENTS
 
-SIGHTINGS = 1 << 20  # places in the table of packets that may be captured again much later
+# Places in the tables of packets that may be captured again much later: for trials, and for good.
+SIGHTINGS = (1 << 13, 1 << 20)
 
 _RECENT = 4
-_TRIAL = 64  # packets at a connection's start that show whether it was captured twice
+_TRIAL = 256  # packets at a connection's start that show whether it was captured twice
 _COPY_NS = 1_000_000  # a mirror port's copy follows at once
 _BACKWARD_STEP_NS = 50_000_000  # less is disorder between interfaces or processors
 _FORWARD_STEP_NS = 500_000_000
@@ -43,6 +44,7 @@ SIDE = np.dtype(
         ("offset", "i8"),
         ("now", "i8"),
         ("steps", "i8"),
+        ("usual_pause", "i8"),  # the longest of late
     ],
     align=True,
 )
@@ -77,7 +79,7 @@ def _look_for_copies(segments: Array, chunk: Record, sides: Array, pair: int, si
         side = sides[pair + side_of(segment)]
         side.doubled |= side.tap != 0 and side.tap != segment.tap + 1
         side.tap = segment.tap + 1
-        if stop - chunk.begin >= _TRIAL // 4:
+        if stop - chunk.begin >= _TRIAL // 16:
             place, mark = _sight(sightings, _fingerprint(segment), ~chunk.id)
             side.twins += sightings[place] == mark  # once only, however long a run of duplicate ACKs is
             side.doubled |= side.twins >= 6
@@ -128,7 +130,7 @@ def _true_pause(segments: Array, index: int, stop: int, sides: Array, pair: int,
         if passed > pause / 4:
             return pause
         if later == index:
-            shortest = max(np.int64(passed), 0)
+            shortest = max(int(passed), 0)
     return shortest
 
 
@@ -148,14 +150,14 @@ def _note_handshake(segment: Record, side: Record, other: Record) -> None:
 
 
 @kernel
-def clean(chunks: Array, segments: Array, sides: Array, sightings: Array) -> None:
+def clean(chunks: Array, segments: Array, sides: Array, trials: Array, sightings: Array) -> None:
     """Mark copies, and make times count from the connection's start without ever falling."""
     for row in range(len(chunks)):
         begin, stop, pair = chunks[row].begin, chunks[row].stop, 2 * row
         both = sides[pair]
         if not both.packets + sides[pair + 1].packets:
             both.origin = both.offset = segments[begin].time
-            _look_for_copies(segments, chunks[row], sides, pair, sightings)
+            _look_for_copies(segments, chunks[row], sides, pair, trials)
         for index in range(begin, stop):
             segment = segments[index]
             direction = side_of(segment)
@@ -168,10 +170,14 @@ def clean(chunks: Array, segments: Array, sides: Array, sightings: Array) -> Non
             side.packets += 1
             pause = segment.time - both.offset - both.now
             if not -_BACKWARD_STEP_NS < pause < _FORWARD_STEP_NS:
-                actual = 0 if pause < 0 else _true_pause(segments, index, stop, sides, pair, pause)
+                # Too long a guess costs one RTT sample; too short a one would spoil the least RTT.
+                actual = (
+                    both.usual_pause if pause < 0 else _true_pause(segments, index, stop, sides, pair, pause)
+                )
                 both.offset += pause - actual
                 both.steps += actual != pause
                 pause = actual
+            both.usual_pause = max(min(pause, _BACKWARD_STEP_NS), both.usual_pause - (both.usual_pause >> 4))
             segment.time = both.now = min(both.now + min(max(pause, 0), 1 << 60), 1 << 61)
             if segment.flags & HAS_TIMESTAMP:
                 side.tick, side.tick_time = segment.tsval, segment.time

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ MEMORY_LIMIT = 500_000_000
 
 _BATCH_SEGMENTS = 1 << 16
 _BATCH_CHUNKS = 1 << 13
-_BLOCK = 4  # segments wait in linked blocks of this size
+_BLOCK = 8  # segments wait in linked blocks: larger ones are faster to gather, and waste more on tiny flows
 _SLOT_BYTES = 10_000  # what the later stages keep for a connection of several chunks
 _LINGER_NS = 10 * 10**9  # a closed connection waits this long for stragglers
 _LIVE_START_NS, _LIVE_SILENCE_NS = 2 * 10**9, 300 * 10**9
@@ -56,7 +56,7 @@ class Chunks(NamedTuple):
 
 
 @helper
-def _is_closed(state: int) -> bool:
+def _is_closed(state: Any) -> Any:
     return (state & _RESET != 0) | (state & 3 * _FIN == 3 * _FIN)
 
 
@@ -67,7 +67,7 @@ def _mix(high: int, low: int, port: int, seed: int) -> int:
 
 
 @helper
-def _unlink(table: Array, buckets: Array, index: int) -> None:
+def _unlink(table: Array, buckets: Array, index: Any) -> None:
     entry = table[index]
     before = buckets[entry.bucket]
     if before == index:
@@ -82,7 +82,7 @@ def _unlink(table: Array, buckets: Array, index: int) -> None:
 def _starts_anew(entry: Record, segment: Record, side: int) -> bool:
     """Whether this SYN belongs to a new connection on the same ports."""
     if entry.syn[side] == segment.seq:
-        return _is_closed(entry.state) and not segment.flags & ACK and entry.state & _SPOKE << side != 0
+        return bool(_is_closed(entry.state) and not segment.flags & ACK and entry.state & _SPOKE << side)
     return bool(entry.syn[side] >= 0 or entry.state & _SPOKE << side or _is_closed(entry.state))
 
 
@@ -97,7 +97,8 @@ def _file_away(
         swapped = ports >> 16 | (ports & 0xFFFF) << 16
         mixed = _mix(a, b, ports >> 16, counts.seed) + _mix(c, d, ports & 0xFFFF, counts.seed)
         bucket = mixed >> 64 - _BUCKET_BITS & len(buckets) - 1
-        index, side = np.int64(buckets[bucket]), 0
+        index: Any = np.int64(buckets[bucket])
+        side: Any = 0
         while index:
             key = table[index].key
             forward = (key[4] ^ ports) | (key[0] ^ a) | (key[1] ^ b) | (key[2] ^ c) | (key[3] ^ d)

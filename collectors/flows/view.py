@@ -80,7 +80,9 @@ def _take_ack(packet: Record, segment: Record, sends: Array, view: Record, flow:
     packet.sack_begin = packet.sack_stop = flags = 0
     ack = view.high + ahead_of(segment.ack, view.base + view.high)
     ack -= ack == view.high + 1  # a FIN is not data
-    if view.window < 0 and ack < 0:  # the capture began with data under way
+    if (
+        view.window < 0 and ack < 0 and segment.flags & (ACK | RST) == ACK
+    ):  # the capture began with data under way
         view.ack = ack
     if segment.flags & (ACK | RST) == ACK and view.ack <= ack <= view.high + _MAX_WINDOW:
         flow.ack_packets += 1

@@ -1,5 +1,6 @@
 """What a benchmark reports, and how it times a whole process."""
 
+import math
 import os
 import subprocess
 import sys
@@ -38,8 +39,8 @@ class Timing(NamedTuple):
     memory_mb: float  # the most that was resident and not backed by files
 
 
-def timed(arguments: Sequence[str | os.PathLike[str]]) -> Timing:
-    """Run a program to its end, and throw its output away."""
+def timed(arguments: Sequence[str | os.PathLike[str]], patience: float = math.inf) -> Timing:
+    """Run a program to its end, or stop it after `patience` seconds, and throw its output away."""
     with tempfile.TemporaryFile() as errors:
         started, peak = time.perf_counter(), 0
         with subprocess.Popen(
@@ -50,6 +51,9 @@ def timed(arguments: Sequence[str | os.PathLike[str]]) -> Timing:
                 with suppress(psutil.Error):
                     memory = watched.memory_info()
                     peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+                if time.perf_counter() - started > patience:
+                    child.kill()
+                    return Timing(patience, peak / 1e6)
                 time.sleep(0.005)
         seconds = time.perf_counter() - started
         if child.returncode:

@@ -36,10 +36,10 @@ class Transfer:
     seed: int = 0
 
     def simulate(self) -> Array:
-        return _Simulation(self).run()
+        return Simulation(self).run()
 
 
-class _Simulation:
+class Simulation:
     """Sequence numbers count whole segments here, and become bytes in `_log`."""
 
     def __init__(self, transfer: Transfer) -> None:
@@ -129,10 +129,13 @@ class _Simulation:
             left -= 1
         while right in self.beyond:
             right += 1
-        arrival = self.now + self.transfer.rtt / 2
+        arrival = self.ack_arrival()
         clock = self._log(arrival, self.now, True, 0, expected, ACK, self.receiver_echo, sack=(left, right))
         self._at(arrival, self._take_ack, expected, self.unanswered, clock)
         self.unanswered = 0
+
+    def ack_arrival(self) -> float:
+        return self.now + self.transfer.rtt / 2
 
     def _take_ack(self, ack: int, delivered: int, clock: int) -> None:
         if ack >= self.recover and self.flight >= self.cwnd / 2:

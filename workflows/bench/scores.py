@@ -12,6 +12,7 @@ from ._measuring import TCPLAB, Measurement, timed
 from ._traffic import Transfer, one_long, overlapping, write
 
 PACKETS = 30_000_000
+PATIENCE = 8  # times our own time, after which tcptrace is stopped
 
 
 def cases(packets: int) -> Iterator[tuple[str, str, Iterator[tuple[Array, Array]]]]:
@@ -41,8 +42,21 @@ def run(folder: Path, scale: float) -> Iterator[Measurement]:
     )
     for case, name, blocks in cases(int(PACKETS * scale)):
         make(folder / name, blocks)
-        yield compare(case, folder / name, has_target=scale == 1 and name in ("many.pcap", "huge.pcap"))
+        measurement = compare(
+            case, folder / name, has_target=scale == 1 and name in ("many.pcap", "huge.pcap")
+        )
+        yield measurement
+        if name == "many.pcap":
+            yield tenfold(folder / name, measurement.value)
         (folder / name).unlink()
+
+
+def tenfold(path: Path, once: float) -> Measurement:
+    seconds, memory = timed([*TCPLAB, "scores", "--rotated", *[path] * 10, "--format", "jsonl"])
+    met = seconds <= 11 * once and memory < 1000
+    return Measurement(
+        "ten times as many packets", seconds, "s", memory_mb=memory, target="linear, under 1 GB", met=met
+    )
 
 
 def compare(case: str, path: Path, has_target: bool) -> Measurement:
@@ -50,6 +64,9 @@ def compare(case: str, path: Path, has_target: bool) -> Measurement:
     if not shutil.which("tcptrace") or path.suffix == ".zst":
         lack = "tcptrace cannot read it" if path.suffix == ".zst" else "tcptrace is not installed"
         return Measurement(case, seconds, "s", lack, memory_mb=memory)
-    peer = timed(["tcptrace", "-n", "-l", "-r", "-W", path]).seconds
+    # It takes very long over many connections.
+    patience = max(PATIENCE * seconds, 2.0)
+    peer = timed(["tcptrace", "-n", "-l", "-r", "-W", path], patience).seconds
+    name = "tcptrace, stopped" if peer == patience else "tcptrace"
     target, met = ("2x, under 1 GB", peer >= 2 * seconds and memory < 1000) if has_target else (None, None)
-    return Measurement(case, seconds, "s", "tcptrace", peer, peer / seconds, memory, target, met)
+    return Measurement(case, seconds, "s", name, peer, peer / seconds, memory, target, met)
