@@ -57,6 +57,8 @@ bootstrap() {
     mkdir -p "$system/vagrant" "$system/etc/initramfs-tools/conf.d"
     echo force-unsafe-io >"$system/etc/dpkg/dpkg.cfg.d/throw-away"
     inside useradd --create-home --shell /bin/bash student
+    # Each boot gets a fresh disk, and compiling again in an emulated processor would take minutes.
+    ln -s /vagrant/.guest-cache "$system/home/student/.cache"
 }
 
 add_kernel() {
@@ -125,7 +127,7 @@ case ${1:-}:$# in
 esac
 [ "$(id -u)" = 0 ] || { say "this needs root: sudo $0 $*" && exit 2; }
 need_programs debootstrap:debootstrap qemu-system-x86_64:qemu-system-x86 mke2fs:e2fsprogs git:git
-mkdir -p "$synced"
+mkdir -p "$synced/.guest-cache"
 [ -O "$state" ] || { say "$state belongs to someone else; set TCPLAB_GUEST to another folder" && exit 2; }
 exec 7>"$state/lock"
 flock --nonblock 7 || { say "another guest is using $state" && exit 1; }
@@ -135,6 +137,7 @@ once add_kernel
 [ "$1" != build ] || exit 0
 copy_checkout
 if [ "$1" = provision ] || [ ! -x "$system/usr/local/bin/tcplab" ]; then
+    say "provisioning may not touch this machine's kernel, so modules and labs fail now, and work after a boot"
     inside bash /vagrant/scripts/provision.sh --user student
 fi
 if [ "$1" = run ]; then

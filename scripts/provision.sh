@@ -81,9 +81,26 @@ END
     chown -R "$user:" "$venv"
 }
 
+# Takes the first lessons' steps once, so that no student waits for the compiler.
+warm_up() {
+    say "compiling for this machine"
+    as_user bash -euc '
+        PATH=/usr/local/bin:$PATH
+        scratch=$(mktemp -d) && trap "rm -rf $scratch" EXIT && cd "$scratch"
+        step() { tcplab "$@" >log 2>&1 || { cat log >&2 && return 1; }; }
+        echo "{topology: {bottleneck: {rate: 2 Mbit/s, rtt: 50 ms}}, flows: [{name: a, duration: 1 s}]}" >first.yaml
+        failed=0
+        step run first.yaml -o first || failed=1
+        step lesson start policing && step lesson replay policing && step plot policing/results || failed=1
+        step lesson start tree && step lesson replay tree && step train tree/results -o report || failed=1
+        exit $failed
+    ' || say "not everything works on this machine yet; 'tcplab doctor' says what is missing"
+}
+
 umask 022
 install_programs
 load_modules
 set_kernel_limits
 install_tcplab
+warm_up
 as_user /usr/local/bin/tcplab --version

@@ -8,13 +8,13 @@ from .measures import MeasuredRun
 def diagnosed(measured: MeasuredRun) -> dict[str, list[Interval]]:
     """By flow name, on the run's clock. Empty if the campaign did not keep its captures."""
     capture = measured.run.captures.get("sender")
-    names = {(flow.sender, flow.receiver): name for name, flow in measured.connections.items()}
-    found = {}
+    names = {(flow.sender, flow.receiver): flow.name for flow in measured.run.flows}
+    found: dict[str, list[Interval]] = {}
     for flow in diagnose(capture) if capture and names else ():
         if name := names.get((flow.sender, flow.receiver)):
             origin = flow.facts["first_packet"]
-            found[name] = [
+            found.setdefault(name, []).extend(
                 Interval(origin + verdict.start, origin + verdict.end, verdict.cause.value, "")
                 for verdict in flow.periods
-            ]
+            )
     return found

@@ -48,7 +48,7 @@ def _rows(measured: MeasuredRun) -> Iterator[dict[str, Any]]:
     found = diagnosed(measured)
     for flow in measured.flows:
         longest = None
-        if stretches := found.get(flow.flow):
+        if flow.flow in measured.connections and (stretches := found.get(flow.flow)):
             start, end = stretches[0].start, stretches[-1].end
             longest = labeling.label(stretches, start + SETTLING * (end - start), end).cause
         numbers = {column: getattr(flow, name) * scale for column, (name, scale, _) in COLUMNS.items()}

@@ -1,5 +1,6 @@
 """One run on one time axis: causes, goodput, windows, round-trip time and queue."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from os import PathLike
 from typing import Any
@@ -14,7 +15,7 @@ from ...core import Cause, InputError
 from ...core.errors import suggest
 from ...labeling import Interval, Run
 from ...labeling.truth import START_UP
-from ..pages.figures import FAINT, MUTED, SERIES, styled
+from ..pages.figures import FAINT, INK, MUTED, SERIES, styled
 from .diagnosed import diagnosed
 from .measures import MeasuredRun, cause_label
 from .topology import draw_topology
@@ -28,13 +29,18 @@ _LEGEND = {"fontsize": 8.5, "labelspacing": 0.25}
 def _causes(axes: Any, bands: dict[str, Iterable[Interval]], start: float) -> None:
     shown: dict[str, Patch] = {}
     for row, stretches in enumerate(bands.values()):
+        bars = defaultdict(list)
         for begin, end, name, reason in stretches:
             if name:
-                label, colour = cause_label(Cause(name)), Cause(name).colour
-                if reason == START_UP:
-                    label, colour = START_UP, FAINT
-                axes.barh(row, end - begin, 0.8, begin - start, color=colour)
-                shown[label] = Patch(color=colour, label=label)
+                look = (
+                    (START_UP, FAINT)
+                    if reason == START_UP
+                    else (cause_label(Cause(name)), Cause(name).colour)
+                )
+                bars[look].append((begin - start, end - begin))
+        for (label, colour), spans in bars.items():
+            axes.broken_barh(spans, (row - 0.4, 0.8), facecolor=colour)
+            shown[label] = Patch(color=colour, label=label)
     axes.set_yticks(range(len(bands)), list(bands))
     axes.set_ylim(len(bands) - 0.5, -0.5)
     axes.grid(False)
@@ -74,6 +80,12 @@ def _limit(axes: Any, value: float, name: str) -> None:
         axes.axhline(value, label=name, **_LIMIT)
 
 
+def _lines(samples: pd.DataFrame) -> pd.DataFrame:
+    """With a gap after each connection, since a web flow has many."""
+    gaps = pd.DataFrame({"connection": samples["connection"].unique()})
+    return pd.concat([samples, gaps]).sort_values("connection", kind="stable")
+
+
 def _windows(axes: Any, own: pd.DataFrame, flow: dict[str, Any]) -> None:
     if own.empty:
         return
@@ -90,8 +102,8 @@ def _windows(axes: Any, own: pd.DataFrame, flow: dict[str, Any]) -> None:
 
 def _rtt(axes: Any, flows: list[dict[str, Any]], kernel: pd.DataFrame) -> None:
     for flow, colour in zip(flows, SERIES, strict=False):
-        own = kernel[(kernel["flow"] == flow["name"]) & (kernel["rtt"] > 0)]
-        if flow["kind"] == "tcp":
+        own = _lines(kernel[(kernel["flow"] == flow["name"]) & (kernel["rtt"] > 0)])
+        if len(own):
             axes.plot(own["time"], 1e3 * own["rtt"], color=colour, label=flow["name"])
     axes.axhline(1e3 * flows[0]["rtt"], label="empty path", **_LIMIT)
 
@@ -116,7 +128,7 @@ def draw_run(run: Run | str | PathLike[str], flow: str | None = None) -> Figure:
     described = {one["name"]: one for one in run.record["flows"]}
     if flow is not None and flow not in described:
         raise InputError(f"has no flow '{flow}'; {suggest(flow, described)}", run.folder)
-    main = described.pop(flow or next(iter(measured.connections or described)))
+    main = described.pop(flow or min(described, key=lambda name: name not in measured.connections))
     flows = [main, *described.values()]
     kernel, queues, drops = (
         table.assign(time=table["time"] - start) for table in (run.tcp_info, run.queues, run.drops)
@@ -124,17 +136,25 @@ def draw_run(run: Run | str | PathLike[str], flow: str | None = None) -> Figure:
 
     figure = Figure(figsize=(10, 8.8))
     draw_topology(figure.add_axes((0.07, 0.85, 0.73, 0.11)), run.record)
-    layout = {"left": 0.095, "right": 0.8, "top": 0.81, "bottom": 0.055, "hspace": 0.36}
+    layout = {"left": 0.095, "right": 0.79, "top": 0.81, "bottom": 0.055, "hspace": 0.36}
     causes, *panels = figure.subplots(5, sharex=True, height_ratios=[0.4, 1, 1.4, 1, 1], gridspec_kw=layout)
     figure.suptitle(f"{measured.case} ({run.name})", x=0.095, y=0.99, ha="left", size=12)
-    connection = measured.connections.get(main["name"])
-    truth = connection.truth if connection else []
+    truth = [interval for one in run.flows if one.name == main["name"] for interval in one.truth]
     _causes(causes, {"true": truth, "diagnosed": diagnosed(measured).get(main["name"], [])}, start)
     causes.set_title(f"Cause for {main['name']}")
     _goodput(panels[0], run, flows, kernel, queues)
-    _windows(panels[1], kernel[(kernel["flow"] == main["name"]) & bool(connection)], main)
+    _windows(panels[1], _lines(kernel[kernel["flow"] == main["name"]]), main)
     _rtt(panels[2], flows, kernel)
     _queue(panels[3], main, queues, drops)
+    if run.record["scenario"].get("timeline"):
+        # The topology and the dashed limits show the settings before these.
+        times, marks = (
+            np.array(run.record["changes"]) - start,
+            {"colors": INK, "linestyles": ":", "linewidth": 1},
+        )
+        for axes in panels:
+            label = "a setting changes" if axes is panels[0] else None
+            axes.vlines(times, 0, 1, transform=axes.get_xaxis_transform(), label=label, **marks)
     titles = ("Goodput", f"Windows of {main['name']}", "Round-trip time", f"Queue at {main['bottleneck']}")
     for axes, title, unit in zip(panels, titles, ("Mbit/s", "kB", "ms", "kB"), strict=True):
         axes.set(title=title, ylabel=unit, ylim=(0, axes.get_ylim()[1] * 1.05))

@@ -6,6 +6,13 @@ from typing import Any
 from ...core import words
 from ..pages.figures import FAINT, INK, MUTED
 
+_LABEL = {
+    "textcoords": "offset points",
+    "ha": "center",
+    "size": 8.5,
+    "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.3},  # a branch may pass behind it
+}
+
 
 def _places(links: list[list[str]], source: str, target: str) -> dict[str, tuple[int, int]]:
     """Each node's column and row. Hosts off the path hang below it, on the side where they belong."""
@@ -57,9 +64,7 @@ def draw_topology(axes: Any, record: dict[str, Any]) -> None:
                 texts = "", ", ".join(filter(None, texts))
             for text, lift, anchor in zip(texts, (4, -5), ("bottom", "top"), strict=True):
                 middle = sum(xs) / 2, sum(ys) / 2
-                axes.annotate(
-                    text, middle, (0, lift), textcoords="offset points", ha="center", va=anchor, size=8.5
-                )
+                axes.annotate(text, middle, (0, lift), va=anchor, **_LABEL)
     for node, place in places.items():
         box = {
             "boxstyle": "round,pad=0.35",
