@@ -14,7 +14,9 @@ def validate(folder, **settings):
     shutil.copy(ROOT / "Vagrantfile", folder)
     private = {"VAGRANT_HOME": str(folder / "home"), "VAGRANT_CHECKPOINT_DISABLE": "1"}
     command = ["vagrant", "validate", "--ignore-provider"]
-    return subprocess.run(command, cwd=folder, env=os.environ | private | settings, capture_output=True, text=True)
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | private | settings, capture_output=True, text=True
+    )
 
 
 @pytest.mark.skipif(not shutil.which("vagrant"), reason="Vagrant is not installed")
