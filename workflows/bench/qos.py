@@ -14,7 +14,7 @@ from ...analysis.uncertainty.imprecise import ImpreciseBeta
 from ._measuring import TCPLAB, Measurement, timed
 from ._traffic import Transfer, one_long, overlapping, write
 
-PACKETS = 3_000_000
+PACKETS = 2_000_000
 TARGETS = ("loss under 1%", "RTT over 100 ms for under 5% of packets")
 LEAST_COVERAGE = 0.93
 _SETTINGS = tuple(product((100, 1000, 10_000), (0.002, 0.02, 0.2)))
@@ -22,7 +22,7 @@ _SETTINGS = tuple(product((100, 1000, 10_000), (0.002, 0.02, 0.2)))
 
 def run(folder: Path, scale: float) -> Iterator[Measurement]:
     for burst in (1, 5, 10):
-        yield _coverage(burst, max(round(2000 * scale), 20))
+        yield _coverage(burst, max(round(1000 * scale), 20))
     counts = timed([*TCPLAB, "qos", "--failures", "1", "--trials", "6"])
     yield Measurement("counts", counts.seconds, "s", memory_mb=counts.memory_mb)
     packets = int(PACKETS * scale)
@@ -30,7 +30,7 @@ def run(folder: Path, scale: float) -> Iterator[Measurement]:
         "10,000 packets": overlapping(Transfer(segments=7000), 1, 1),
         "one long flow": one_long(Transfer(60_000, rate=200e6, rtt=0.02, queue=300), packets),
         "flows of 4,500 packets": overlapping(Transfer(segments=3000, loss=0.001), packets, 200),
-        "flows of 10 packets": overlapping(Transfer(2), packets // 30, 1000),
+        "flows of 10 packets": overlapping(Transfer(2), packets // 100, 1000),
     }
     path = folder / "input.pcap"
     for number, (case, blocks) in enumerate(inputs.items()):
