@@ -1,6 +1,5 @@
 """From a dataset's rows back to their packets, and from anyone's captures to unlabelled passages."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -84,7 +83,7 @@ def labelled_passages(
     return Passages.join(list(parts)).subset(np.argsort(np.concatenate(places)))
 
 
-def unlabelled_passages(path: Path, warn: Callable[[str], None] = warnings.warn) -> list[Passages]:
+def unlabelled_passages(path: Path, warn: Callable[[str], None]) -> list[Passages]:
     """Each flow of a capture, or of each capture in a folder."""
     files = sorted(filter(_is_capture, path.rglob("*"))) if path.is_dir() else [path]
     parts = []

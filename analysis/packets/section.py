@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -25,6 +26,9 @@ from .networks import Classifier
 _EXAMINED = "pert_concat"
 _MOST_EXAMINED = 200  # rows of a fold
 
+# The unlabelled captures and their warnings, from `check` until `section`: a pipe can be read only once.
+_OWN: WeakKeyDictionary[Study, tuple[list[Passages], list[str]]] = WeakKeyDictionary()
+
 
 @dataclass
 class _Fold:
@@ -35,15 +39,17 @@ class _Fold:
 
 
 def check(study: Study) -> None:
-    """Refuse before the trees are trained. Reading the unlabelled captures twice costs less than that."""
+    """Refuse before the trees are trained."""
     runs_of(study.data)
-    for path in study.unlabelled:
-        unlabelled_passages(path, warn=lambda _: None)
+    notes: list[str] = []
+    _OWN[study] = (
+        [part for path in study.unlabelled for part in unlabelled_passages(path, notes.append)],
+        notes,
+    )
 
 
 def section(study: Study) -> Section:
-    examples, notes = study.everything, list[str]()
-    own = [part for path in study.unlabelled for part in unlabelled_passages(path, notes.append)]
+    examples, (own, notes) = study.everything, _OWN.pop(study)
     passages = labelled_passages(study.data, examples.rows, study.progress)
     passages = Passages.join([passages, *own]) if own else passages
     labels = np.array([examples.classes.index(label) for label in examples.labels])

@@ -68,7 +68,6 @@ def study_packets(
     trials = [trial for fold in held_out for trial in trials_of(fold)]
 
     if missing := [trial for trial in trials if not (parts / f"{trial.name}.json").exists()]:
-        progress(len(trials) - len(missing), len(trials))
         labels = np.unique(examples.labels, return_inverse=True)[1]
         passages = labelled_passages(data, examples.rows, whole=True)
         material, schedule = (
@@ -80,6 +79,7 @@ def study_packets(
         ) as parallel:
             tasks = (delayed(_encoder)(material, fold, schedule, seed + fold, parts) for fold in held_out)
             encoders = dict(zip(held_out, parallel(tasks), strict=True))
+            progress(len(trials) - len(missing), len(trials))
             tasks = (
                 delayed(_keep)(trial, parts, material, encoders[trial.fold], schedule, seed + trial.fold)
                 for trial in missing
