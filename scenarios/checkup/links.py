@@ -21,7 +21,7 @@ from .finding import Finding
 MAX_RTT_ERROR, MAX_GOODPUT_ERROR = 0.001, 0.03
 _FRAME, _SEGMENT = 1514, 1448
 _LABS_AT_ONCE = 8
-_SECONDS_FOR_A_LADDER = 10.0
+_SECONDS_FOR_A_LADDER = 9.0
 _CALM = "close busy programs; in a virtual machine, give it two cores and hardware virtualisation"
 
 
@@ -110,16 +110,18 @@ def judge(setting: Setting, run: Run, if_missed: Any = "fail") -> Finding:
 
 
 def climb(trials: Trials, check: str, labs: int, rates: Sequence[float]) -> Finding:
-    """Raises the rate until the links no longer hold."""
-    deadline, held, end = time.monotonic() + _SECONDS_FOR_A_LADDER, 0.0, "more was not tried"
+    """Raises the rate until two in a row do not hold, since one may be another program's doing."""
+    deadline, held, end = time.monotonic() + _SECONDS_FOR_A_LADDER, 0.0, None
     for rate in rates:
         if time.monotonic() > deadline:
             break
-        if fault := trials.fault([Setting(rate, 0.02, 1)] * labs):
-            end = f"at {words.rate(rate)} {fault}"
+        if not (fault := trials.fault([Setting(rate, 0.02, 1)] * labs)):
+            held, end = rate, None
+        elif end:
             break
-        held = rate
+        else:
+            end = f"at {words.rate(rate)} {fault}"
     if not held:
         return Finding(check, "limited", f"with {words.count(labs, 'lab')} {end}", _CALM)
     found = words.rate(held) if labs == 1 else f"{labs} labs at once with {words.rate(held)} each"
-    return Finding(check, "ok", f"{found} held; {end}", figures={"labs": labs, "rate": held})
+    return Finding(check, "ok", f"{found} held; {end or 'more was not tried'}", figures={"labs": labs, "rate": held})

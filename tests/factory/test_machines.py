@@ -64,10 +64,10 @@ def test_the_doctor_notices_a_link_that_is_not_as_set(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "status", "words"), [(30e6, "ok", "20 Mbit/s held; at 40"), (1, "limited", "at 10")]
 )
-def test_the_ladder_stops_at_the_first_rate_that_misses(limit, status, words):
+def test_the_ladder_finds_the_limit_despite_a_chance_miss(limit, status, words):
     class Machine:
         def fault(self, settings):
-            return "the links were late" if settings[0].rate > limit else None
+            return "the links were late" if settings[0].rate > limit or settings[0].rate == 10e6 else None
 
     finding = links.climb(Machine(), "fastest link", 1, (10e6, 20e6, 40e6, 80e6))
     assert finding.status == status and words in finding.found
