@@ -1,5 +1,6 @@
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .learning.job import retrain as retrain
 from .model import shipped_model as shipped_model
 from .model import with_ranges as with_ranges
 from .page import check_page_path as check_page_path

@@ -50,15 +50,18 @@ class Committee(Model):
             raise ValueError("its last layer does not fit its classes")
 
     def predict_proba(self, matrix: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(self.member_shares(matrix).mean(axis=0))
+
+    def member_shares(self, matrix: ArrayLike) -> NDArray[np.float64]:
+        """Each network's own class probabilities, as (networks, rows, classes)."""
         rows = np.asarray(matrix)
         if rows.ndim != 2 or rows.shape[1] != len(self.features):
             raise ValueError(f"expected rows of {len(self.features)} features, not the shape {rows.shape}")
-        shares = np.empty((len(rows), len(self.classes)))
+        shares = np.empty((len(self.first), len(rows), len(self.classes)))
         for start in range(0, len(rows), _BLOCK):
             signals = encoded(rows[start : start + _BLOCK], self.centres, self.scales)
             for layer in (self.first, self.second):
                 signals = np.maximum(signals @ layer[:, :-1] + layer[:, -1:], 0)
             scores = signals @ self.last[:, :-1] + self.last[:, -1:]
-            odds = np.exp(scores - scores.max(axis=2, keepdims=True))
-            shares[start : start + _BLOCK] = (odds / odds.sum(axis=2, keepdims=True)).mean(axis=0)
-        return shares / shares.sum(axis=1, keepdims=True)
+            shares[:, start : start + _BLOCK] = np.exp(scores - scores.max(axis=2, keepdims=True))
+        return np.asarray(shares / shares.sum(axis=2, keepdims=True))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...core import words
 from .results import SHOWN, Diagnosis, FlowDiagnosis
 from .summary import aligned, details, largest_and_rest, throughput_text
 
@@ -81,7 +80,7 @@ class Comparison:
 
 
 def compare(before: Diagnosis, after: Diagnosis, top: int = SHOWN) -> Comparison:
-    """Pair the `top` largest flows of two diagnoses by their endpoints, and like ones in the order of size."""
+    """Pair the `top` largest flows of two diagnoses by their endpoints, and like ones by size."""
     old, new = (largest_and_rest(diagnosis, top)[0] for diagnosis in (before, after))
     partners: dict[int, FlowDiagnosis] = {}
     # Two captures of one transfer each are of the same transfer, even if the addresses have changed.

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...collectors.features import Timeline
 from ...collectors.features.terms import Columns
-from ...collectors.records import AT_LEAST, Array
+from ...collectors.records import AT_LEAST, AT_SENDER, Array
 
 
 class Figures(NamedTuple):
@@ -30,6 +30,8 @@ class Figures(NamedTuple):
     ceiling: float
     window: float
     largest_window: float
+    window_held: float
+    """The share of ACKs that took new data without moving the window's edge, as when data goes unread."""
     peak_flight: float
     growth: float
     """In segments a round trip."""
@@ -42,6 +44,8 @@ class Figures(NamedTuple):
     segments: float
     rounds: float
     missed: float
+    beside_sender: float
+    """Whether the capture was taken next to the sender, yet behind a queue."""
     unscaled: float
     """Whether the handshake left the window without a scale."""
 
@@ -76,6 +80,8 @@ def figures_of(timeline: Timeline, starts: Array, sums: Columns) -> Array:
             "ceiling": per("ceiling_s", "calm_seconds"),
             "window": np.where(scaled[owners], per("window_s", "seconds"), np.nan),
             "largest_window": np.where(scaled[owners], path.top_window, np.nan),
+            "window_held": per("edge_held", "acks"),
+            "beside_sender": ((flows["capture_point"] != AT_SENDER) & (flows["upstream_rtt"] < 2e-4))[owners],
             "peak_flight": per("round_peak_s", "round_seconds"),
             "growth": per("growth_s", "calm_seconds"),
             "resent": sums["resent_bytes"] / (sums["resent_bytes"] + sums["new_bytes"]),
@@ -86,7 +92,9 @@ def figures_of(timeline: Timeline, starts: Array, sums: Columns) -> Array:
             "short_segments": sums["short_segments"],
             "segments": sums["segments"],
             "rounds": sums["seconds"] / path.base_rtt,
-            "missed": of_flow(flows["missed_bytes"] / (flows["missed_bytes"] + flows["payload_bytes"]), acknowledged),
+            "missed": of_flow(
+                flows["missed_bytes"] / (flows["missed_bytes"] + flows["payload_bytes"]), acknowledged
+            ),
             "unscaled": (flows["handshake"] & (flows["window_scale"] <= 0))[owners],
         }
     matrix = np.array([columns[name] for name in Figures._fields], dtype=float).T

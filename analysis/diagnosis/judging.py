@@ -98,7 +98,9 @@ def _by_packets(
     for owner in np.unique(owners):
         flow, own = timeline.flows[owner], owners == owner
         times = timeline.starts[starts[own]], timeline.ends[stops[own] - 1]
-        parts.append(model.predict_stretches(packets[flow["packets_begin"] : flow["packets_stop"]], flow, *times))
+        parts.append(
+            model.predict_stretches(packets[flow["packets_begin"] : flow["packets_stop"]], flow, *times)
+        )
     shares = np.concatenate(parts)
     return shares, undominated(shares, 0, ODDS), np.zeros(len(shares), bool)
 

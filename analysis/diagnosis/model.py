@@ -42,16 +42,20 @@ def model_for_diagnosis(given: Model | str | PathLike[str] | None) -> Model:
         return shipped_model()
     model, file = (given, None) if isinstance(given, Model) else (load_model(given), given)
     if others := [name for name in model.classes if name not in set(Cause)]:
-        raise InputError(f"this model's classes are not causes of slow transfers: {', '.join(others[:5])}", file)
+        raise InputError(
+            f"this model's classes are not causes of slow transfers: {', '.join(others[:5])}", file
+        )
     if isinstance(model, ReadsPackets):
         return model
     if absent := [name for name in model.features if name not in column_names()]:
-        raise InputError(f"this model reads columns that a capture does not give: {', '.join(absent[:5])}", file)
+        raise InputError(
+            f"this model reads columns that a capture does not give: {', '.join(absent[:5])}", file
+        )
     return model
 
 
 def with_ranges(model: AnyModel, matrix: Array) -> AnyModel:
-    """`model` with the range of each feature in its training rows, so that it can decline what lies outside."""
+    """`model` with each feature's range in its training rows, so that it can decline what lies outside."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column may be all NaN
         ranges = np.nanquantile(matrix, (_TAIL, 1 - _TAIL), axis=0)
     return replace(model, extras=model.extras | {"ranges": ranges})

@@ -37,7 +37,7 @@ _BLOCK = 2048
 
 
 class Verdict(NamedTuple):
-    """On a period, or on one phase of it. Times count from the flow's first packet, and rates are in bit/s."""
+    """On a period, or one phase of it. Times count from the flow's first packet; rates are in bit/s."""
 
     start: float
     end: float
@@ -68,6 +68,8 @@ class FlowDiagnosis:
     cause: Cause
     """The one that held longest."""
     periods: list[Verdict]
+    rank: int = field(repr=False)
+    """Its place in its diagnosis."""
     facts: dict[str, Any] = field(repr=False)
     """What `tcplab scores` reports of the flow: capture point, MSS, lowest RTT, capacity and so on."""
 
@@ -98,7 +100,10 @@ class FlowDiagnosis:
         terms = []
         for endpoint in (self.sender, self.receiver):
             address, _, port = endpoint.rpartition(":")
-            terms += [f"{'ipv6' if ':' in address else 'ip'}.addr == {address.strip('[]')}", f"tcp.port == {port}"]
+            terms += [
+                f"{'ipv6' if ':' in address else 'ip'}.addr == {address.strip('[]')}",
+                f"tcp.port == {port}",
+            ]
         return " && ".join(terms)
 
     def to_dict(self) -> dict[str, Any]:
@@ -170,7 +175,17 @@ class Diagnosis:
             own = verdicts[offsets[place] - offsets[0] : offsets[place + 1] - offsets[0]]
             if first + place < _LOSSES_JUDGED and fact["retransmitted_packets"]:
                 self._add_losses(self.records[first + place], own)
-            flows.append(FlowDiagnosis(fact["sender"], fact["receiver"], fact["payload_bytes"], CAUSES[code], own, fact))
+            flows.append(
+                FlowDiagnosis(
+                    fact["sender"],
+                    fact["receiver"],
+                    fact["payload_bytes"],
+                    CAUSES[code],
+                    own,
+                    first + place,
+                    fact,
+                )
+            )
         return flows
 
     def _add_losses(self, record: Record, verdicts: list[Verdict]) -> None:
@@ -183,7 +198,9 @@ class Diagnosis:
         last = float(packets["time"][-1])
         for verdict in concerned:
             if sentence := losses.sentence(verdict.start, verdict.end):
-                verdict.evidence.append(sentence if verdict.end < last + 1e-3 else f"up to {last:.1f} s, {sentence}")
+                verdict.evidence.append(
+                    sentence if verdict.end < last + 1e-3 else f"up to {last:.1f} s, {sentence}"
+                )
 
     def objects(self) -> Iterator[dict[str, Any]]:
         """An object for each flow, as `tcplab diagnose --format jsonl` prints them."""
@@ -198,7 +215,11 @@ class Diagnosis:
                 row = head | tail | verdict._asdict() | verdict.scores
                 del row["scores"]
                 plausible = [cause.value for cause in verdict.plausible]
-                yield row | {"cause": verdict.cause.value, "plausible": plausible, "evidence": "; ".join(verdict.evidence)}
+                yield row | {
+                    "cause": verdict.cause.value,
+                    "plausible": plausible,
+                    "evidence": "; ".join(verdict.evidence),
+                }
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each verdict, as `tcplab diagnose --format csv` prints them."""
@@ -231,7 +252,10 @@ COLUMNS = (
 
 def as_verdicts(rows: Array) -> list[Verdict]:
     scores = as_rows(dict(zip(SCORES, rows["scores"].T.round(6) + 0.0, strict=True)))
-    columns = [rows[name].round(6).tolist() for name in ("start", "end", "kind", "cause", "plausible", "basis", "confidence")]
+    columns = [
+        rows[name].round(6).tolist()
+        for name in ("start", "end", "kind", "cause", "plausible", "basis", "confidence")
+    ]
     verdicts = []
     for start, end, kind, code, bits, basis, confidence, figures, five in zip(
         *columns, rows["figures"].tolist(), scores, strict=True

@@ -11,6 +11,7 @@ from ...collectors.features import Measured, Stretches, Timeline, measure
 from ...collectors.records import Array
 from ...collectors.scanning import Source, paths_of
 from ..models import Model
+from ..phases.flows import split_phases
 from .figures import figures_of
 from .judging import judge
 from .model import ReadsPackets, model_for_diagnosis
@@ -38,7 +39,9 @@ def diagnose(
     selection, chosen_model = Selection(host, port, min_size), model_for_diagnosis(model)
     kept = KeptPackets()
     whole = isinstance(chosen_model, ReadsPackets)
-    measured = measure(capture, degrade=degrade, keep_packets=whole, observe=kept, warn=warn, progress=progress)
+    measured = measure(
+        capture, degrade=degrade, keep_packets=whole, observe=kept, warn=warn, progress=progress
+    )
     flows = measured.capture.flows
     rows = selection.rows(flows)
     rows = rows[np.argsort(-flows["payload_bytes"][rows], kind="stable")]
@@ -56,18 +59,28 @@ def diagnose(
 
 def _block(measured: Measured, rows: Array, model: Model) -> Array:
     timeline = measured.timeline(rows)
-    return verdicts_of(timeline, measured.stretches(timeline), model, measured.capture.packets)
+    phases = split_phases(timeline, measured.stretches(timeline), model)
+    return verdicts_of(timeline, phases, model, measured.capture.packets)
 
 
-def verdicts_of(timeline: Timeline, stretches: Stretches, model: Model, packets: Array | None = None) -> Array:
+def verdicts_of(
+    timeline: Timeline, stretches: Stretches, model: Model, packets: Array | None = None
+) -> Array:
     """A VERDICT row for each stretch. Only a model that reads packets needs the capture's `packets`."""
     starts, stops, kinds = stretches
     sums = timeline.sums(starts, stops)
     verdicts = np.empty(len(starts), VERDICT)
     verdicts["flow"] = timeline.flows["id"][timeline.flow_of_slice[starts]]
-    verdicts["start"], verdicts["end"], verdicts["kind"] = timeline.starts[starts], timeline.ends[stops - 1], kinds
+    verdicts["start"], verdicts["end"], verdicts["kind"] = (
+        timeline.starts[starts],
+        timeline.ends[stops - 1],
+        kinds,
+    )
     judgement = judge(timeline, starts, stops, sums, model, packets)
     for name, column in zip(("cause", "plausible", "confidence", "basis"), judgement, strict=True):
         verdicts[name] = column
-    verdicts["scores"], verdicts["figures"] = timeline.scores(starts, stops), figures_of(timeline, starts, sums)
+    verdicts["scores"], verdicts["figures"] = (
+        timeline.scores(starts, stops),
+        figures_of(timeline, starts, sums),
+    )
     return verdicts

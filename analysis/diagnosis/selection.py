@@ -42,7 +42,7 @@ def _bytes(size: str | float) -> float:
 
 
 class Selection:
-    """A flow is chosen if either end is one of the hosts, either port one of the ports, and it is big enough."""
+    """Chooses the flows that are big enough, and have one of the hosts and one of the ports at an end."""
 
     def __init__(self, host: str | Iterable[str], port: int | Iterable[int], min_size: str | float) -> None:
         self._networks = [_network(text) for text in ([host] if isinstance(host, str) else host)]
@@ -55,10 +55,13 @@ class Selection:
     def rows(self, flows: Array) -> Array:
         chosen = flows["payload_bytes"] >= self._min_size
         if self._ports:
-            chosen &= np.isin(flows["sender_port"], self._ports) | np.isin(flows["receiver_port"], self._ports)
+            chosen &= np.isin(flows["sender_port"], self._ports) | np.isin(
+                flows["receiver_port"], self._ports
+            )
         if self._networks:
             ends = flows["sender"], flows["receiver"]
             chosen &= np.any(
-                [(end & mask == address).all(axis=1) for address, mask in self._networks for end in ends], axis=0
+                [(end & mask == address).all(axis=1) for address, mask in self._networks for end in ends],
+                axis=0,
             )
         return np.flatnonzero(chosen)

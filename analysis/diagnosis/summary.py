@@ -27,14 +27,18 @@ class Rest(NamedTuple):
 
 
 def largest_and_rest(diagnosis: Diagnosis, top: int) -> tuple[list[FlowDiagnosis], list[Rest]]:
-    """A flow that is small, both by itself and beside the largest, is summed up unless `top` is raised for it."""
+    """A flow that is small, by itself and beside the largest, is summed up unless `top` is raised."""
     sizes = diagnosis.records["payload_bytes"]
     shown = min(top, len(sizes))
     if shown and top <= SHOWN:
         shown = min(shown, int((sizes >= min(_SMALL_SHARE * sizes[0], _SMALL_BYTES)).sum()))
     codes = diagnosis.causes[shown:]
     counts, totals = np.bincount(codes), np.bincount(codes, sizes[shown:])
-    rest = [Rest(CAUSES[code], int(counts[code]), int(totals[code])) for code in np.argsort(-totals) if counts[code]]
+    rest = [
+        Rest(CAUSES[code], int(counts[code]), int(totals[code]))
+        for code in np.argsort(-totals)
+        if counts[code]
+    ]
     return diagnosis.flows(0, shown), rest
 
 
@@ -54,7 +58,9 @@ def headline(share: float, verdict: Verdict) -> str:
     text = verdict.cause.words
     if share < 0.95:
         text += f", {share:.0%} of the time"
-    if not verdict.reason and (others := [cause for cause in verdict.plausible if cause is not verdict.cause]):
+    if not verdict.reason and (
+        others := [cause for cause in verdict.plausible if cause is not verdict.cause]
+    ):
         text += f" (or else {in_words(others)})"
     return text
 
@@ -65,13 +71,18 @@ def worth_telling(flow: FlowDiagnosis) -> list[tuple[float, Verdict]]:
 
 
 def _labelled(label: str, text: str) -> str:
-    return textwrap.fill(text, WIDTH, initial_indent=f"   {label:<9} ", subsequent_indent=" " * 13, break_on_hyphens=False)
+    return textwrap.fill(
+        text, WIDTH, initial_indent=f"   {label:<9} ", subsequent_indent=" " * 13, break_on_hyphens=False
+    )
 
 
 def _timeline(flow: FlowDiagnosis) -> Iterator[str]:
     runs = [(cause, list(group)) for cause, group in groupby(flow.periods, lambda verdict: verdict.cause)]
     if len(runs) > 1:
-        parts = [f"{group[0].start:.1f}-{group[-1].end:.1f} s {cause.words}" for cause, group in runs[:_MOST_CHANGES]]
+        parts = [
+            f"{group[0].start:.1f}-{group[-1].end:.1f} s {cause.words}"
+            for cause, group in runs[:_MOST_CHANGES]
+        ]
         more = [f"and {len(runs) - _MOST_CHANGES:,} more"] * (len(runs) > _MOST_CHANGES)
         yield _labelled("timeline", ", ".join(parts + more))
 
@@ -79,7 +90,11 @@ def _timeline(flow: FlowDiagnosis) -> Iterator[str]:
 def details(title: str, flow: FlowDiagnosis) -> Iterator[str]:
     for place, (share, verdict) in enumerate(worth_telling(flow)):
         yield f"{'   also' if place else title} {headline(share, verdict)}"
-        yield _labelled("reason", verdict.reason) if verdict.reason else _labelled("evidence", "; ".join(verdict.evidence))
+        yield (
+            _labelled("reason", verdict.reason)
+            if verdict.reason
+            else _labelled("evidence", "; ".join(verdict.evidence))
+        )
         yield _labelled("advice", verdict.advice)
         if verdict.expected_throughput:
             yield _labelled("expect", f"up to {words.rate(verdict.expected_throughput)}")
@@ -99,7 +114,15 @@ def summary(diagnosis: Diagnosis, top: int) -> str:
         amounts = words.size(flow.payload_bytes), words.duration(flow.seconds), throughput_text(flow)
         rows.append((str(number), flow.sender, flow.receiver, *amounts, flow.cause.words))
     rows += [
-        ("", words.count(group.flows, "smaller flow"), "", words.size(group.payload_bytes), "", "", group.cause.words)
+        (
+            "",
+            words.count(group.flows, "smaller flow"),
+            "",
+            words.size(group.payload_bytes),
+            "",
+            "",
+            group.cause.words,
+        )
         for group in rest
     ]
     lines = aligned(rows, right=(0, 3, 4, 5))

@@ -1,6 +1,8 @@
 """`tcplab diagnose`: what limited each transfer in a capture, with evidence and advice."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,6 +21,7 @@ Examples:
   tcplab diagnose big.pcapng --port 443 --min-size 1MB
   tcplab diagnose after.pcap --before before.pcap     did the change help?
   tcplab diagnose *.pcap.gz --format jsonl            one object for each flow
+  tcpdump -U -w - | tcplab diagnose --follow -        each change of cause, as it happens
 """
 
 
@@ -30,10 +33,12 @@ def command(
         ),
     ],
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write one page with graphs, which works offline.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write one page with graphs, which works offline."),
     ] = None,
     before: Annotated[
-        str | None, typer.Option(metavar="CAPTURE", help="Compare with this earlier capture of the transfers.")
+        str | None,
+        typer.Option(metavar="CAPTURE", help="Compare with this earlier capture of the transfers."),
     ] = None,
     host: Annotated[
         list[str] | None,
@@ -54,6 +59,9 @@ def command(
     rotated: Annotated[
         bool, typer.Option("--rotated", help="Read the files as one capture, in the order of their times.")
     ] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Report each change of cause as it happens, from a live capture.")
+    ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Name what limited each transfer in a capture, with the evidence and what to change."""
@@ -66,11 +74,20 @@ def command(
         raise InputError("--before compares with one capture; add --rotated if these files are parts of one")
     if [*captures, before].count("-") > 1:
         raise InputError("standard input can be read only once")
+    if follow and (html or before or len(sources) > 1):
+        raise InputError("--follow reads one capture, and goes with neither --html nor --before")
     if html:
         diagnosis.check_page_path(html)
     filters: dict[str, Any] = {"host": host or (), "port": port or (), "min_size": min_size}
-    Selection(**filters)  # a mistake here is reported once, and not for each file
+    selection = Selection(**filters)  # a mistake here is reported once, and not for each file
     chosen_model = model_for_diagnosis(model)
+    if follow:
+        from ...analysis.phases import follow as live
+
+        _print_live(
+            live.follow(sources[0], model=chosen_model, selection=selection, warn=note), live.line, format
+        )
+        return
 
     def diagnosed(paths: list[str]) -> "Diagnosis":
         with reading_progress(paths[0]) as progress:
@@ -117,6 +134,21 @@ def _why_empty(found: "Diagnosis") -> str:
     if found.filtered_out:
         return f"the filters match none of its {words.count(found.filtered_out, 'flow')}"
     return "none of its TCP packets carries data; was only the ACKs' direction captured?"
+
+
+def _print_live(
+    rows: Iterator[dict[str, Any]], line: Callable[[dict[str, Any]], str], format: Format
+) -> None:
+    def flushed() -> Iterator[dict[str, Any]]:
+        for row in rows:
+            yield row
+            sys.stdout.flush()
+
+    with suppress(KeyboardInterrupt):  # the usual way to stop following
+        if format is Format.TABLE:
+            sys.stdout.writelines(line(row) + "\n" for row in flushed())
+        else:
+            print_rows(flushed(), format)
 
 
 def _print(diagnoses: Iterator["Diagnosis"], format: Format, top: int, named: bool) -> None:

@@ -39,10 +39,12 @@ def join_brief_periods(flows: Array, offsets: Array, periods: Array) -> Stretche
     heads = np.flatnonzero(opens_flow | alone | np.roll(alone, 1))
 
     # A request's header or a last few bytes belong to the transfer beside them.
-    slight = np.add.reduceat(seconds, heads) < _ROUNDS_OF_AN_EDGE * rtt[heads]
-    opens = opens_flow[heads]
+    rounds = np.add.reduceat(seconds, heads) / rtt[heads]
+    slight, opens = rounds < _ROUNDS_OF_AN_EDGE, opens_flow[heads]
     closes = np.append(opens[1:], True)
-    heads = heads[opens | ~((slight & closes) | np.roll(slight & opens, 1))]
+    # Between two long periods, less than a round trip is no pause but the wait for an ACK.
+    hiccup = (rounds < 1) & ~opens & ~closes
+    heads = heads[opens | ~((slight & closes) | hiccup | np.roll((slight & opens) | hiccup, 1))]
 
     held = np.add.reduceat((seconds + 1e-9)[:, None] * (kinds[:, None] == np.arange(len(KINDS))), heads)
     return Stretches(starts[heads], np.maximum.reduceat(stops, heads), held.argmax(axis=1))

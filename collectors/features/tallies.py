@@ -79,7 +79,10 @@ ADDITIVE = (
     "burst_filling",  # bytes of bursts that fill the window
     "burst_dry",  # bytes of bursts that end in a short segment, with room in the window
     "burst_jitter",
+    "burst_size_jump",
     "short_segments",
+    "dry_gap_jump",  # how the time between two of them differs from that between the two before
+    "dry_size_jump",
     # Congestion events: a first retransmission, or an ECN echo, in a round.
     "events",
     "marks",
@@ -98,6 +101,9 @@ RUNNING = (
     "best_span_rate",
     "top_rtt",
     "top_window",
+    "all_event_pairs",
+    "all_event_rate_jump",
+    "all_event_gap_jump",
     "start_samples",  # RTTs before the first loss
     "start_sum",
     "start_squares",
@@ -116,6 +122,7 @@ MEMORY = np.dtype(
             *("round_trough", "round_use", "round_filled", "round_dry", "round_lossy"),
             *("round_low_rtt", "round_high_rtt", "last_rate", "last_peak", "record"),
             *("span_start", "span_delivered", "span_rate"),
+            *("last_burst_bytes", "dry_time", "dry_mark", "dry_gap", "dry_size"),
             *("stamp", "stamp_bytes", "mean_ticks", "mean_bytes", "first_event_time", "first_event_ack"),
             *(
                 "burst_bytes",

@@ -87,7 +87,7 @@ class Timeline:
         flows = self.flows.take(owners)
         latest = {name: values[owners] for name, values in self._latest.items()}
         with np.errstate(all="ignore"):
-            features = features_of(self.sums(starts, stops), self.paths.at(owners), flows, latest)
+            features = features_of(self.sums(starts, stops) | latest, self.paths.at(owners), flows)
         matrix = np.array([*self.scores(starts, stops).T, *features.values()], dtype=float)
         matrix[np.isinf(matrix)] = np.nan
         return dict(zip((*SCORES, *features), matrix, strict=True))

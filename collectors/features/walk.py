@@ -9,6 +9,7 @@ from ...core.compiled import helper, kernel
 from ..captures.segments import ahead_of
 from ..records import (
     ACK,
+    ANNOUNCED,
     DATA,
     ECE,
     FROM_SENDER,
@@ -26,6 +27,7 @@ _ADDITIVE = len(ADDITIVE)
 _BY_TIMER, _BY_ACK, _BY_WINDOW = 0.0, 1.0, 2.0
 _SHORTEST_TIMEOUT = 0.18  # just under Linux's 200 ms, the lowest in common use
 _START_SAMPLES = 200
+_LEAST_GUESSED_SEGMENTS = 3
 
 
 @helper
@@ -130,6 +132,9 @@ def _congestion_event(now: Record, past: Record, time: float) -> None:
         usual = (past.event_ack - past.first_event_ack) / max(past.event_time - past.first_event_time, 1e-9)
         now.event_rate_drift += _jump(rate, usual)
         now.event_gap_jump += _jump(gap, past.event_gap)
+        now.all_event_pairs += 1
+        now.all_event_rate_jump += _jump(rate, past.event_rate)
+        now.all_event_gap_jump += _jump(gap, past.event_gap)
         now.event_flight_jump += _jump(past.outstanding, past.event_flight)
     elif past.events == 0:
         past.first_event_time, past.first_event_ack = time, past.delivered
@@ -148,8 +153,19 @@ def _end_burst(now: Record, past: Record, time: float, mss: float) -> None:
     now.burst_filling += size * (past.burst_room < mss)
     now.burst_dry += size * past.dry
     now.burst_jitter += _jump(gap, past.burst_gap)
-    past.last_burst_end, past.burst_gap = past.burst_end, gap
+    now.burst_size_jump += _jump(size, past.last_burst_bytes)
+    past.last_burst_end, past.last_burst_bytes, past.burst_gap = past.burst_end, size, gap
     past.burst_bytes, past.burst_start = 0.0, time
+
+
+@helper
+def _run_dry(now: Record, past: Record, time: float) -> None:
+    """A writer on a clock runs dry at even times, and one of fixed blocks after even amounts."""
+    gap, size = time - past.dry_time, past.highest - past.dry_mark
+    now.short_segments += 1
+    now.dry_gap_jump += _jump(gap, past.dry_gap)
+    now.dry_size_jump += _jump(size, past.dry_size)
+    past.dry_time, past.dry_mark, past.dry_gap, past.dry_size = time, past.highest, gap, size
 
 
 @helper
@@ -184,7 +200,8 @@ def _data(now: Record, past: Record, packet: Record, mss: float) -> None:
     past.burst_end, past.burst_room = packet.outstanding, packet.window - packet.outstanding
     past.highest = max(past.highest, packet.ack + packet.outstanding)
     past.dry = (packet.flags & SMALL != 0) and past.burst_room >= mss
-    now.short_segments += past.dry
+    if past.dry:
+        _run_dry(now, past, time)
     past.round_dry = max(past.round_dry, past.dry)
     past.round_peak = max(past.round_peak, past.burst_end)
     past.round_use = max(past.round_use, min(1.0, packet.outstanding / max(packet.window, 1)))
@@ -231,7 +248,7 @@ def _stamp(now: Record, past: Record, packet: Record, mss: float) -> None:
 
     Each run of ACKs is held against the recent mean, in ticks of the receiver's clock and give or take one.
     """
-    ticks, size = ahead_of(packet.tsval, np.int64(past.stamp)), past.stamp_bytes + packet.length
+    ticks, size = ahead_of(packet.tsval, past.stamp), past.stamp_bytes + packet.length
     expected = size * past.mean_ticks / max(past.mean_bytes, 1.0)
     if past.ack_rate < 0 or ticks < 0 or not past.stamp:
         past.stamp, past.stamp_bytes = packet.tsval, 0.0
@@ -301,6 +318,13 @@ def _acknowledgement(now: Record, past: Record, packet: Record, mss: float) -> N
 
 
 @helper
+def _believable(window: float, largest: float, flow: Record) -> float:
+    """A guessed scale is only as large as the flight proves. A window that was always tiny is such a guess."""
+    least = _LEAST_GUESSED_SEGMENTS * flow.mss
+    return 4.0 * least if flow.scale_source != ANNOUNCED and window > 0 and largest < least else window
+
+
+@helper
 def _hand_over(values: Array, out: Array, row: int) -> None:
     for column in range(len(values)):
         out[row, column] = values[column]
@@ -342,7 +366,7 @@ def walk(flows: Array, packets: Array, slices: Array, state: tuple[Array, ...], 
                 _data(now, past, packet, mss)
             elif packet.flags & (FROM_SENDER | SYN | RST | ACK) == ACK:
                 _acknowledgement(now, past, packet, mss)
-            past.ack, past.window = packet.ack, packet.window
+            past.ack, past.window = packet.ack, _believable(packet.window, now.top_window, flow)
             past.outstanding, past.flight = packet.outstanding, packet.outstanding - packet.sacked
         if row < flow.slices_stop:  # the flow has ended
             _hand_over(values, out, row)

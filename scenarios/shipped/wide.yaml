@@ -7,4 +7,6 @@ include:
   - {scenario: wide-stalls}
   - {scenario: wide-extremes}
   - {scenario: wide-mixed}
+  - {scenario: wide-writers}
+  - {scenario: wide-losses}
 seed: 5

@@ -12,11 +12,12 @@ from ....collectors.records import Array
 from ....labeling.labels import label
 from ....labeling.runs import Interval, Run, open_run
 from ..judging import Basis, by_rule
-from .views import Distortion, distortion
+from .views import Distortion, distortion, widened
 
 LEAST_PURITY = 0.8
 _CROPS = 3  # of each flow, in each view
 _SHORTEST_CROP, _FEWEST_ROUNDS = 0.8, 6
+_WIDENED = 0.5  # of the captures that allow it
 _MOST_FLOWS = 3  # of one capture, the largest
 _MOST_PERIODS = 6  # of one flow
 
@@ -29,7 +30,7 @@ FACTS = np.dtype(
         *((name, "?") for name in ("whole", "handshake")),
     ]
 )
-"""`view` is clean, alone (other flows hidden), rough or cut. A row is a `whole` period, or a crop of one."""
+"""`view` is clean, alone (other flows hidden), rough, cut or widened. A row is a `whole` period or a crop."""
 
 
 class Examples(NamedTuple):
@@ -50,19 +51,29 @@ def examples_of(folder: Path) -> Examples:
     """The same for the same run, whatever else is trained on."""
     run = open_run(folder)
     random = np.random.default_rng(zlib.crc32(run.name.encode()))
-    parts = []
+    parts: list[Examples] = []
     for point, file in run.captures.items() if any(flow.truth for flow in run.flows) else ():
         views: dict[str, Distortion | None] = {"clean": None}
         for view in ("cut", "rough") if point == "sender" else (str(random.choice(["cut", "rough"])),):
             views[view] = distortion(random, cut=view == "cut")
+        if _has_fixed_window(run) and random.random() < _WIDENED:
+            views["widened"] = widened(random)
         for view, degrade in views.items():
             measured = measure(file, degrade=degrade, warn=lambda _: None)
-            parts += _of_capture(run, measured, point, view, random)
+            parts += _of_capture(run, measured, point, view, degrade.speed if degrade else 1, random)
     return Examples.joined(parts)
 
 
+def _has_fixed_window(run: Run) -> bool:
+    scenario = run.record["scenario"]
+    flow = scenario["flows"][0]
+    changes = "read_rate" in flow or scenario.get("timeline")
+    scaled = str(scenario.get("hosts", {}).get("window_scaling", True)).lower() == "true"
+    return scaled and not changes and ("receive_window" in flow or "receive_buffer" in flow)
+
+
 def _of_capture(
-    run: Run, measured: Measured, point: str, view: str, random: np.random.Generator
+    run: Run, measured: Measured, point: str, view: str, speed: int, random: np.random.Generator
 ) -> Iterator[Examples]:
     capture, known = measured.capture, {(flow.sender, flow.receiver): flow for flow in run.flows}
     controls = {
@@ -74,16 +85,21 @@ def _of_capture(
         if (ends := (flow.sender, flow.receiver)) not in known:
             continue
         truth = [
-            item._replace(start=item.start - flow.origin, end=item.end - flow.origin)
+            item._replace(start=item.start / speed - flow.origin, end=item.end / speed - flow.origin)
             for item in known[ends].truth
         ]
         for alone in (False, True) if view == "clean" and len(capture) > 1 else (random.random() < 0.5,):
             timeline = measured.timeline(np.array([row]), alone)
             starts, stops, _ = measured.stretches(timeline)
             found = _labelled(timeline, starts, stops, truth, random)
+            if view == "widened":
+                found.facts["label"][found.facts["label"] == "rw"] = "sndbuf"
             named = {name: run.record[name] or "" for name in ("run", "case", "path")}
             named |= {"scenario": run.record["scenario"]["name"], "congestion_control": controls[ends]}
-            named |= {"point": point, "view": "alone" if alone and view == "clean" and len(capture) > 1 else view}
+            named |= {
+                "point": point,
+                "view": "alone" if alone and view == "clean" and len(capture) > 1 else view,
+            }
             for name, value in named.items():
                 found.facts[name] = value
             yield found

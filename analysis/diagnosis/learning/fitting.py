@@ -51,7 +51,9 @@ def _chances(facts: Array, labels: Array) -> Array:
 def _disturbed(inputs: Array, rows: Array, random: np.random.Generator) -> Array:
     batch, count = inputs[rows], inputs.shape[1] // 2
     swaps = int(_SWAPPED * len(rows) * count)
-    places, donors, columns = (random.integers(limit, size=swaps) for limit in (len(rows), len(inputs), count))
+    places, donors, columns = (
+        random.integers(limit, size=swaps) for limit in (len(rows), len(inputs), count)
+    )
     for column in (columns, columns + count):
         batch[places, column] = inputs[donors, column]
     batch[:, :count] += _NOISE * random.standard_normal((len(rows), count), np.float32)

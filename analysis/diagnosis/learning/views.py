@@ -1,7 +1,7 @@
-"""The ways in which one recorded capture is looked at: as it is, and as worse equipment would have taken it."""
+"""A recorded capture as worse equipment would have taken it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,10 +16,18 @@ class Distortion(Degradation):
     """The mean of the delay, in seconds, with which a busy or virtual host stamps each packet."""
     timestamps: bool = True
     """Whether the TCP option is kept."""
+    speed: int = 1
+    """Divides all times, which makes the path faster and shorter than any that can be emulated."""
+
+    widening: int = 0
+    """Added to the window scale in the handshake."""
 
     def apply(self, blocks: Iterable[tuple[Array, Array]]) -> Iterator[tuple[Array, Array]]:
         random = np.random.default_rng(self.seed)
         for segments, keys in super().apply(blocks):
+            for clock in ("time", "tsval", "tsecr"):
+                segments[clock] //= self.speed
+            segments["scale"][segments["scale"] >= 0] += self.widening
             if self.noise:
                 delays = random.exponential(self.noise * 1e9, len(segments)).astype(np.int64)
                 segments["time"] = np.maximum.accumulate(segments["time"] + delays)
@@ -36,11 +44,22 @@ def distortion(random: np.random.Generator, cut: bool) -> Distortion:
         return float(np.exp(random.uniform(np.log(low), np.log(high)))) if random.random() < chance else 0.0
 
     tick = sometimes(0.15, 1e-4, 1.6e-2)
+    speed = 1 if tick else max(round(sometimes(0.1 if cut else 0.25, 3, 40)), 1)
     return Distortion(
         skip=round(sometimes(cut, 15, 1500)),
         loss=sometimes(0.15 if cut else 0.3, 0.001, 0.08),
         tick=tick,
-        noise=0.0 if tick else sometimes(0.3 if cut else 0.8, 2e-5, 1e-3),
+        noise=0.0 if tick else sometimes(0.3 if cut else 0.8, 2e-5, 1e-3) / speed**0.7,
+        speed=speed,
         timestamps=random.random() > (0.1 if cut else 0.25),
         seed=int(random.integers(1 << 31)),
     )
+
+
+def widened(random: np.random.Generator) -> Distortion:
+    """A capture of a fixed receive window, with that window made to look several times as wide.
+
+    The flight then stays at a ceiling that the receiver does not set, and each ACK makes room for as much as
+    it acknowledges. That is a small send buffer on stacks that refill it at once, which Linux does not.
+    """
+    return replace(distortion(random, cut=False), widening=int(random.integers(1, 6)))
