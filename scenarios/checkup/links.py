@@ -124,4 +124,6 @@ def climb(trials: Trials, check: str, labs: int, rates: Sequence[float]) -> Find
     if not held:
         return Finding(check, "limited", f"with {words.count(labs, 'lab')} {end}", _CALM)
     found = words.rate(held) if labs == 1 else f"{labs} labs at once with {words.rate(held)} each"
-    return Finding(check, "ok", f"{found} held; {end or 'more was not tried'}", figures={"labs": labs, "rate": held})
+    return Finding(
+        check, "ok", f"{found} held; {end or 'more was not tried'}", figures={"labs": labs, "rate": held}
+    )
