@@ -9,6 +9,7 @@ from ..topologies import sandbox
 from .admission import CPU_PER_PACKET, MAX_LABS, highest_load
 from .loading import Source, load_sweeps
 from .sweep import Plan, Sweep
+from .timeline import uses_kernel_links
 
 _CAPTURE_BYTES_PER_PACKET = 33  # a data packet and its share of an ACK, compressed
 _OTHER_BYTES_PER_RUN = 25_000
@@ -28,6 +29,7 @@ class Estimate:
     largest_mtu: int = 0
     has_targets: bool = False
     runs_programs: bool = False
+    needs_netem: bool = False
     congestion_controls: set[str] = field(default_factory=set)
 
     def add(self, plan: Plan) -> None:
@@ -40,6 +42,10 @@ class Estimate:
         self.capture_bytes += packets * _CAPTURE_BYTES_PER_PACKET * len(scenario.capture_ports)
         self.largest_mtu = max(self.largest_mtu, scenario.topology.mtu)
         self.runs_programs |= any(state.runs_programs for _, state in plan.states)
+        if uses_kernel_links(plan.states):
+            self.needs_netem |= any(
+                lane.needs_netem for _, state in plan.states for lane in state.lanes.values()
+            )
         self.has_targets |= bool(scenario.targets)
         self.congestion_controls |= {
             getattr(flow, "congestion_control", "reno") for _, flow in scenario.running
@@ -92,6 +98,11 @@ def check_machine(estimates: list[Estimate]) -> None:
     sandbox.prefix()
     available = Path("/proc/sys/net/ipv4/tcp_available_congestion_control").read_text().split()
     for item in estimates:
+        if item.needs_netem and not sandbox.succeeds("tc", "qdisc", "add", "dev", "lo", "root", "netem"):
+            raise TcplabError(
+                f"{item.scenario} needs kernel links, and this kernel has no netem: try sudo modprobe sch_netem, "
+                "or give 'shaping: emulator' and at most 1 Gbit/s"
+            )
         for name in sorted(item.congestion_controls - set(available)):
             raise TcplabError(
                 f"{item.scenario} needs {name}, which the kernel has not loaded: sudo modprobe tcp_{name}"

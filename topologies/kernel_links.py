@@ -10,7 +10,7 @@ import struct
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..core import TcplabError, netlink
+from ..core import netlink
 from .blueprint import Blueprint
 from .iproute import run_batch
 from .link import ETHERNET_HEADER, Lane
@@ -28,10 +28,6 @@ class Counters(NamedTuple):
     backlog: int
     served: int
     dropped: int
-
-
-def needs_netem(lane: Lane) -> bool:
-    return bool(lane.delay or lane.settings.loss)
 
 
 class KernelLinks:
@@ -58,14 +54,7 @@ class KernelLinks:
         yield f"link set {self._blueprint.ports[lane].wire} master joint{lane}"
 
     def configure(self, lanes: Mapping[int, Lane]) -> None:
-        try:
-            run_batch("tc", (line for item in lanes.items() for line in self._settings(*item)), self._wires)
-        except TcplabError as error:
-            if "unknown" in str(error).lower():
-                raise TcplabError(
-                    "kernel links need netem and htb: sudo modprobe -a sch_netem sch_htb"
-                ) from None
-            raise
+        run_batch("tc", (line for item in lanes.items() for line in self._settings(*item)), self._wires)
         self._verb = "change"
 
     def _settings(self, number: int, lane: Lane) -> Iterator[str]:

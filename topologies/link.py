@@ -124,6 +124,10 @@ class Lane:
     policer_burst: float
     settings: Direction
 
+    @property
+    def needs_netem(self) -> bool:
+        return bool(self.delay or self.settings.loss)
+
     @classmethod
     def of(cls, way: Direction, delay: float, path_rtt: float, mtu: int) -> Self:
         rate, frame = way.mean_rate, mtu + ETHERNET_HEADER

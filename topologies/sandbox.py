@@ -48,6 +48,10 @@ def prefix() -> tuple[str, ...]:
     )
 
 
+def succeeds(*command: str) -> bool:
+    return subprocess.run([*prefix(), *command], env=environment(), capture_output=True).returncode == 0
+
+
 def python_command(module: str, *arguments: str) -> list[str]:
     # -P keeps the current folder off the import path, so a student's random.py breaks nothing.
     return [*prefix(), sys.executable, "-P", "-m", module, *arguments]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...labeling import runs
 from ...topologies.emulator import EmulatedLane, Emulator
-from ...topologies.kernel_links import Counters, KernelLinks, needs_netem
+from ...topologies.kernel_links import Counters, KernelLinks
 from ...topologies.link import Lane
 from ..schema import Scenario
 from .benches import Bench
@@ -82,7 +82,7 @@ class InKernel:
 
     def __init__(self, states: Sequence[Scenario], bench: Bench) -> None:
         self._scenario, self._bench = states[0], bench
-        self._with_netem = any(needs_netem(lane) for state in states for lane in state.lanes.values())
+        self._with_netem = any(lane.needs_netem for state in states for lane in state.lanes.values())
         self._lanes: Mapping[int, Lane] = self._scenario.lanes
         self._links: KernelLinks | None = None
         self._before = dict.fromkeys(self._lanes, Counters(0, 0, 0)), time.monotonic()
