@@ -32,6 +32,7 @@ VERDICT = np.dtype(
 SHOWN = 10
 """The flows that a table or a page shows one by one, unless told otherwise."""
 _LOSSES_JUDGED = 10  # flows
+_PACKETS_JUDGED = 50_000  # of each
 _LOSS_MATTERS = (Cause.CW, Cause.SB)
 _BLOCK = 2048
 
@@ -190,7 +191,7 @@ class Diagnosis:
 
     def _add_losses(self, record: Record, verdicts: list[Verdict]) -> None:
         concerned = [verdict for verdict in verdicts if verdict.cause in _LOSS_MATTERS]
-        if not concerned or not len(packets := self.kept.of(record["id"])):
+        if not concerned or not len(packets := self.kept.of(record["id"])[:_PACKETS_JUDGED]):
             return
         from ..losses.evidence import loss_evidence
 
