@@ -17,14 +17,15 @@ from .signals import beats, signals
 from .split import UNKNOWN, Judge, Settings, best_partitions, in_batches, nodes_of
 
 # Lengths are in beats.
-SHORTEST = 1.5
+SHORTEST = 1.2
+_WINDOW = 2.0  # of the test for no change
+_NEAR = 3.0  # how far from a change of the windows' verdict a change point may lie
 _BIN = 0.2
-_WINDOW = 2.0
-_NEAR = 3.0
-_PROX = True
 
-_SEARCH = Settings(shortest=3, window=100, kept=(10, 20))
-_PATH = replace(_SEARCH, longest=20, reach=12, phase_cost=0.6, say_of_pieces=1, least_certainty=LEAST_CONFIDENCE)
+_SEARCH = Settings(shortest=3, window=100, kept=(10, 20))  # in bins
+_PATH = replace(
+    _SEARCH, longest=20, reach=12, phase_cost=0.6, say_of_pieces=0.7, least_certainty=LEAST_CONFIDENCE
+)
 _NO_VERDICT = (Basis.ONE_SIDED, Basis.UNPLACED, Basis.MISSED_PACKETS)
 
 
@@ -37,11 +38,11 @@ def split_phases(timeline: Timeline, stretches: Stretches, model: Model) -> Stre
     long = np.flatnonzero(clock[stops] - clock[starts] >= 2 * SHORTEST)
     if not len(long):
         return stretches
-    doubts = _doubts(clock, starts[long], stops[long], _judge(timeline, model, False))
+    doubts = _doubts(clock, starts[long], stops[long], _judge(timeline, model, with_proximity=False))
     graphs = [_nodes(timeline, clock, starts[long[at]], stops[long[at]], own) for at, own in doubts.items()]
     if not graphs:
         return stretches
-    partitions = best_partitions(graphs, _judge(timeline, model, _PROX), _PATH, clock)
+    partitions = best_partitions(graphs, _judge(timeline, model, with_proximity=True), _PATH, clock)
     cuts = np.array([phase.start for phases in partitions for phase in phases[1:]], np.int64)
     return _cut(stretches, _confirmed(timeline, stretches, cuts, model, clock))
 
@@ -57,6 +58,7 @@ def _jury(forest: TreeEnsemble) -> Jury:
 
 
 def _judge(timeline: Timeline, model: Model, with_proximity: bool) -> Judge:
+    """The votes are for CAUSES. Only a forest has a proximity; elsewhere certainty stands in for it."""
     codes = [CODES[Cause(name)] for name in model.classes]
 
     def votes_of(starts: Indices, stops: Indices) -> tuple[Floats, Floats]:

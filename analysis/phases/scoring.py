@@ -36,7 +36,7 @@ def score_phases(
     model = model_for_diagnosis(model)
     groups: dict[tuple[str, str], list[tuple[float, float, bool]]] = defaultdict(list)
     for run in open_runs(dataset):
-        for lab in run.flows[:1]:
+        for lab in [flow for flow in run.flows if flow.number == 0][:1]:
             truth = [interval for interval in lab.truth if interval.cause and interval.reason != START_UP]
             if (seconds := sum(interval.end - interval.start for interval in truth)) < _LASTING:
                 continue

@@ -105,7 +105,11 @@ def _heaviest(
     confidence = 0.5 * (certainty + proximity)
     confidence += settings.say_of_pieces * (np.minimum(agreement, confidence) - confidence)
     unknown = certainty <= settings.least_certainty
-    kinds[unknown], confidence[unknown] = UNKNOWN, settings.least_certainty
+    # The plainer it is that no kind fits a candidate and its pieces, the less a neighbour can swallow it.
+    doubt = np.maximum(1 - certainty / max(settings.least_certainty, 1e-9), 0)
+    doubted = np.cumsum([0, *(doubt[heads == tails + 1] * np.diff(times))])
+    doubt = np.minimum(doubt, (doubted[heads] - doubted[tails]) / lengths)
+    kinds[unknown], confidence[unknown] = UNKNOWN, np.maximum(doubt, settings.least_certainty)[unknown]
     path = longest_path(tails, heads, confidence * lengths - settings.phase_cost)
     return joined(Phase(int(starts[at]), int(stops[at]), int(kinds[at]), float(certainty[at])) for at in path)
 

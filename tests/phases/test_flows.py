@@ -109,7 +109,9 @@ def test_changes_are_followed_on_another_testbed(shared, view):
     right = seconds = 0
     for case in map(json.loads, (folder / "cases.jsonl").read_text().splitlines()):
         if len(case["phases"]) > 1:
-            truth = [Interval(at["start"], at["start"] + at["seconds"], at["cause"], "") for at in case["phases"]]
+            truth = [
+                Interval(at["start"], at["start"] + at["seconds"], at["cause"], "") for at in case["phases"]
+            ]
             right += seconds_right(truth, diagnose(folder / f"{case['seed']}-{view}.pcap.xz")[0].periods)
             seconds += truth[-1].end
     assert right / seconds >= 0.85

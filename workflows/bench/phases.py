@@ -73,7 +73,7 @@ def run(folder: Path, scale: float) -> Iterator[Measurement]:
     short, long = folder / "short.pcap", folder / "long.pcap"
     for path, seconds in ((short, HOUR * scale / 10), (long, HOUR * scale)):
         make(path, one_long(THREE_LIMITS, round(seconds * per_second)))
-    flow = f"a flow of {60 * scale:g} min that changes every 7 s"
+    flow = f"a flow of {60 * scale:g} min that changes every 8 s"
     tenth, whole = _seconds(lambda: diagnose(short)), _seconds(lambda: diagnose(long))
     linear = whole <= 12 * tenth
     yield Measurement(
