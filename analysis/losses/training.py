@@ -22,7 +22,7 @@ from .boosted import BoostedTrees
 from .evidence import CONGESTION, RANDOM, loss_model
 from .truth import NOT_DROPPED, labelled_losses
 
-FOLDS, ROUNDS = 5, 200
+FOLDS, ROUNDS = 5, 350
 CAUSES = {"queue": CONGESTION, "early": CONGESTION, "policer": CONGESTION, "random": RANDOM}
 """By the emulator's reason. A policer, like a queue, drops because too much was sent."""
 K_CANDIDATES = np.geomspace(0.25, 32, 15)
@@ -114,11 +114,11 @@ def _fit(losses: pd.DataFrame, seed: int, rounds: int = ROUNDS) -> BoostedTrees:
     features = [name for name in kept.columns if name.startswith("feature_") and kept[name].notna().any()]
     booster = HistGradientBoostingClassifier(
         max_iter=rounds,
-        learning_rate=0.12,
-        min_samples_leaf=min(100, 1 + len(kept) // 50),
-        l2_regularization=5.0,
-        max_features=0.3,
-        max_bins=63,
+        learning_rate=0.06,
+        min_samples_leaf=min(200, 1 + len(kept) // 50),
+        l2_regularization=30.0,
+        max_features=0.1,
+        max_bins=31,
         early_stopping=False,
         class_weight="balanced",
         random_state=seed,

@@ -2,7 +2,7 @@ name: loss-causes
 description: What the model of loss causes learns from; random loss and congestion, mixed on many kinds of path.
 include:
   - scenario: wired-wireless
-    runs: 1008
+    runs: 720
     paths:
       plain: {}
       loss-first: {topology.last_hop: null, topology.bottleneck.loss: {log_uniform: [0.1 %, 5 %]}}
