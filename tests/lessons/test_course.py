@@ -13,7 +13,7 @@ import pytest
 from tcplab import lessons, scenarios
 from tcplab.lessons.keys import contradictions
 from tcplab.lessons.marking import Amount
-from tcplab.scenarios.campaign import total_wall_seconds
+from tcplab.scenarios.estimates import total_wall_seconds
 
 COURSE = lessons.list_lessons()
 every_lesson = pytest.mark.parametrize("name", [lesson.name for lesson in COURSE])
