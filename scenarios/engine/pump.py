@@ -16,6 +16,7 @@ from ...topologies.priority import start_punctual_thread
 
 _MAX_ENDS = 16_384
 _TICK = 0.001
+_PAUSE_PER_END = 15e-6
 _STALL = 0.02
 _LARGEST_CALL = 1 << 20
 _FREE, _OPEN, _CLOSING = 0, 1, 2
@@ -80,14 +81,18 @@ def _run(loops: Any, ends: Any, polls: Any, zeros: Any, timespec: Any) -> None:
             # As under a blocking call, an end that had to wait goes on only when the kernel would wake it.
             polls[index]["socket"] = end["socket"] if status == _OPEN and end["blocked"] else -1
             polls[index]["events"] = _POLLOUT if end["writing"] else _POLLIN
-        native.poll(polls.ctypes.data, used, 0)
+        # Linux may hold an ACK back until the application reads, so a steady tick would show in the ACKs' spacing.
+        # A few ends are served as soon as they are ready; many share a wake-up, which comes at uneven times.
+        pause = min(used * _PAUSE_PER_END, _TICK)
+        native.poll(polls.ctypes.data, used, 1 if pause < _TICK / 4 else 0)
+        now = native.now(timespec, loop["epoch"])
         for index in range(used):
             end = ends[index]
             if native.load_u32(ends.ctypes.data + index * ends.itemsize) == _OPEN:
                 _earn(end, now)
                 if polls[index]["ready"] or not end["blocked"]:
                     _move(end, zeros)
-        native.sleep(timespec, _TICK)
+        native.sleep(timespec, pause * (0.5 + now * 1e6 % 1))
 
 
 class End:

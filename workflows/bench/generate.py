@@ -14,7 +14,8 @@ from ...core import SCORES
 from ._measuring import Measurement
 
 _RUNS, _RUNS_ALONE, _RUNS_BESIDE_A_NEIGHBOUR = 1200, 3, 150
-_GIGABITS = (0.25, 0.5, 1, 1.5, 2, 3, 4)
+_SAME_SCORE = 0.03
+_GIGABITS = (0.5, 1, 1.5, 2, 3, 4)
 
 
 def _full_link(runs: int, rate: str = "10 Mbit/s", seconds: int = 10) -> dict[str, Any]:
@@ -48,8 +49,11 @@ def _busy_neighbour() -> Iterator[None]:
 def _compare(case: str, rows: Any, alone: Any) -> Iterator[Measurement]:
     labelled = rows[rows["label"].notna()]
     for score in SCORES:
-        medians = float(labelled[score].median()), float(alone[score].median())
-        yield Measurement(f"{case}: median {score}", medians[0], "", "--jobs 1", medians[1])
+        loaded, unloaded = float(labelled[score].median()), float(alone[score].median())
+        yield Measurement(
+            f"{case}: median {score}", loaded, "", "--jobs 1", unloaded,
+            target=f"within {_SAME_SCORE}", met=abs(loaded - unloaded) <= _SAME_SCORE,
+        )  # fmt: skip
     wrong = int((labelled["label"] != "ub").sum())
     yield Measurement(f"{case}: wrong labels", wrong, f"of {len(labelled)}", target="0", met=not wrong)
 
