@@ -90,6 +90,7 @@ FailureAction=poweroff-force
 [Service]
 Type=oneshot
 User=student
+PAMName=login
 WorkingDirectory=/vagrant
 Environment=NUMBA_CPU_NAME=generic LANG=C.UTF-8
 ExecStart=/bin/bash -c 'bash --login /etc/job.sh 2>&1 | cat >>.guest-output; echo \$\${PIPESTATUS[0]} >.guest-status'

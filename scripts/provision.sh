@@ -57,6 +57,9 @@ set_kernel_limits() {
         echo "-kernel.apparmor_restrict_unprivileged_userns = 0" >"$namespaces"
         sysctl --quiet --ignore --load "$namespaces" || say "$namespaces takes effect at the next boot"
     fi
+    # With the lowest real-time priority, links keep time while an editor or a browser is busy.
+    mkdir -p /etc/security/limits.d
+    echo "$user - rtprio 1" >"/etc/security/limits.d/tcplab-$user.conf"
     sysctl --quiet --load "$settings" 2>/dev/null || say "$settings takes effect at the next boot"
 }
 
