@@ -15,6 +15,7 @@ from .figures import Figures
 from .judging import LEAST_ROUNDS, LEAST_SEGMENTS, Basis
 
 _MATHIS = 1.22
+_UNREAD = 0.1  # of the ACKs
 _WHOLE_CONNECTION = "capture at the sender, both directions, from before the connection opens"
 
 
@@ -122,7 +123,9 @@ def _receiver(seen: Figures) -> Explanation:
         evidence = [f"the receiver's {size(window)} window was full {_percent(seen.window_full)} of the time"]
     else:
         evidence = [_ceiling(seen) + (f", against a window of {size(window)}" if seen.window > 0 else "")]
-    if window < 0.6 * seen.largest_window:
+    # A receiver that caps its window may still begin with the usual 64 kB.
+    shrunk, unread = window < 0.6 * seen.largest_window, seen.window_held > _UNREAD
+    if shrunk and (unread or seen.largest_window > 70_000):
         evidence.append(f"it had been as wide as {size(seen.largest_window)}, so unread data fills it")
         return Explanation(evidence, reader, _headroom(seen))
     if needed > window:
@@ -131,9 +134,9 @@ def _receiver(seen: Figures) -> Explanation:
     target = f" to {size(2 * needed)} or more" if needed > window else ""
     advice = f"raise the receive buffer{target} (SO_RCVBUF, or net.ipv4.tcp_rmem)"
     if seen.unscaled and (needed > 65535 or window > 60000):
-        evidence.append("the handshake set no window scale, which caps the window at 65.5 kB")
-        advice += "; both ends must allow window scaling"
-    if seen.window_held > 0.15:
+        evidence.append("the handshake left the window unscaled, which caps it at 65.5 kB")
+        advice += " before connecting, with window scaling on at both ends"
+    if shrunk or unread or not seen.handshake:
         advice += "; and see that the receiving application keeps up"
     return Explanation(evidence, advice, _headroom(seen))
 
@@ -183,6 +186,8 @@ def _send_buffer(seen: Figures) -> Explanation:
     evidence = [stop]
     if seen.by_timer < 0.3:
         evidence.append("new data followed only when ACKs had freed space")
+    if seen.low_flight < 0.8 * seen.peak_flight:
+        evidence.append(f"between refills it fell to {size(seen.low_flight)}")
     if needed > 0:
         evidence.append(f"this path needs {size(needed)} in flight at all times")
     # Linux wakes the writer only when a third of the buffer is free, and keeps a part for its bookkeeping.

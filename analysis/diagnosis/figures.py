@@ -33,6 +33,7 @@ class Figures(NamedTuple):
     window_held: float
     """The share of ACKs that took new data without moving the window's edge, as when data goes unread."""
     peak_flight: float
+    low_flight: float
     growth: float
     """In segments a round trip."""
     resent: float
@@ -46,6 +47,7 @@ class Figures(NamedTuple):
     missed: float
     beside_sender: float
     """Whether the capture was taken next to the sender, yet behind a queue."""
+    handshake: float
     unscaled: float
     """Whether the handshake left the window without a scale."""
 
@@ -83,6 +85,7 @@ def figures_of(timeline: Timeline, starts: Array, sums: Columns) -> Array:
             "window_held": per("edge_held", "acks"),
             "beside_sender": ((flows["capture_point"] != AT_SENDER) & (flows["upstream_rtt"] < 2e-4))[owners],
             "peak_flight": per("round_peak_s", "round_seconds"),
+            "low_flight": per("round_peak_s", "round_seconds") * (1 - per("round_swing_s", "round_seconds")),
             "growth": per("growth_s", "calm_seconds"),
             "resent": sums["resent_bytes"] / (sums["resent_bytes"] + sums["new_bytes"]),
             "events": sums["events"],
@@ -95,6 +98,7 @@ def figures_of(timeline: Timeline, starts: Array, sums: Columns) -> Array:
             "missed": of_flow(
                 flows["missed_bytes"] / (flows["missed_bytes"] + flows["payload_bytes"]), acknowledged
             ),
+            "handshake": flows["handshake"][owners],
             "unscaled": (flows["handshake"] & (flows["window_scale"] <= 0))[owners],
         }
     matrix = np.array([columns[name] for name in Figures._fields], dtype=float).T

@@ -211,16 +211,12 @@ class Diagnosis:
         """A flat row for each verdict."""
         for flow in self:
             head = {"file": self.name, "sender": flow.sender, "receiver": flow.receiver}
-            tail = {"payload_bytes": flow.payload_bytes, "flow_cause": flow.cause.value}
+            head |= {"payload_bytes": flow.payload_bytes, "flow_cause": flow.cause.value}
             for verdict in flow.periods:
-                row = head | tail | verdict._asdict() | verdict.scores
-                del row["scores"]
-                plausible = [cause.value for cause in verdict.plausible]
-                yield row | {
-                    "cause": verdict.cause.value,
-                    "plausible": plausible,
-                    "evidence": "; ".join(verdict.evidence),
-                }
+                row = head | verdict._asdict() | verdict.scores
+                row |= {"cause": verdict.cause.value, "evidence": "; ".join(verdict.evidence)}
+                row["plausible"] = [cause.value for cause in verdict.plausible]
+                yield {name: row[name] for name in COLUMNS}
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each verdict, as `tcplab diagnose --format csv` prints them."""

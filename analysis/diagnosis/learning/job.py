@@ -10,7 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from ....core import InputError
-from ....labeling.runs import open_runs
+from ....labeling.runs import open_run, open_runs
 from ...models import save_model
 from ..committee import Committee
 from . import evaluation
@@ -39,7 +39,7 @@ def retrain(
         raise InputError("name the model's file, like model.npz", output)
     datasets = [datasets] if isinstance(datasets, str | PathLike) else datasets
     training, testing, groups = _split(datasets)
-    done, total = 0, len(training) + len(testing) + left_out * sum(len(groups[run.name]) for run in testing)
+    done, total = 0, len(training) + len(testing) + left_out * sum(len(groups[run]) for run in testing)
 
     def for_each(work: Callable[..., Result], folders: list[Path], *arguments: Any) -> Iterator[Result]:
         nonlocal done
@@ -61,17 +61,17 @@ def retrain(
     model = described(fit(examples, seed), examples, seed)
     save_model(model, output)
     rows = list(evaluation.summary(tested(model, testing, False)))
-    for group in sorted(set().union(*(groups[run.name] for run in testing))) if left_out else ():
-        others = without(examples, [name for name, own in groups.items() if group in own])
+    for group in sorted(set().union(*(groups[run] for run in testing))) if left_out else ():
+        others = without(examples, [open_run(run).name for run in training if group in groups[run]])
         if _learnable(others):
-            folders = [run for run in testing if group in groups[run.name]]
+            folders = [run for run in testing if group in groups[run]]
             rows += evaluation.tally(
                 f"{group}, left out", tested(fit(others, seed, networks=1), folders, True)
             )
     return rows
 
 
-def _split(datasets: Sequence[str | PathLike[str]]) -> tuple[list[Path], list[Path], dict[str, set[str]]]:
+def _split(datasets: Sequence[str | PathLike[str]]) -> tuple[list[Path], list[Path], dict[Path, set[str]]]:
     """The folders of the runs to train and to test on, and each run's groups."""
     folders, groups = {}, {}
     for dataset in datasets:
@@ -79,7 +79,7 @@ def _split(datasets: Sequence[str | PathLike[str]]) -> tuple[list[Path], list[Pa
         if not own:
             raise InputError("its runs have no captures; record it again and keep them", dataset)
         for name, folder, of_run in own:
-            folders[name], groups[name] = folder, of_run
+            folders[name], groups[folder] = folder, of_run
     training, testing = (
         [folders[name] for name in sorted(folders) if held_out(name) == side] for side in (False, True)
     )
