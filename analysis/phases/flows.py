@@ -18,6 +18,7 @@ from .split import UNKNOWN, Judge, Settings, best_partitions, in_batches, nodes_
 
 # Lengths are in beats.
 SHORTEST = 1.2
+_START_UP = 2.5  # slow start and the recovery from it pass for many causes, so a first phase needs longer
 _WINDOW = 2.0  # of the test for no change
 _NEAR = 3.0  # how far from a change of the windows' verdict a change point may lie
 _BIN = 0.2
@@ -120,7 +121,8 @@ def _confirmed(
         causes[sides] = judge(
             timeline, starts[sides], stops[sides], timeline.sums(starts[sides], stops[sides]), model
         ).causes
-        slight = (causes == CODES[Cause.SHORT]) | (clock[stops] - clock[starts] < SHORTEST)
+        least = np.where(np.isin(starts, timeline.offsets), _START_UP, SHORTEST)
+        slight = (causes == CODES[Cause.SHORT]) | (clock[stops] - clock[starts] < least)
         is_cut = np.isin(starts, cuts)
         needless = (causes[after] == causes[after - 1]) | slight[after] | (slight & ~is_cut)[after - 1]
         if not needless.any():

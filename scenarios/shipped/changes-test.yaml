@@ -13,4 +13,4 @@ include:
   - {scenario: app, runs: 18, vary: *lasting}
   - {scenario: sndbuf, runs: 18, vary: *lasting}
   - {scenario: policer, runs: 18, vary: *lasting}
-seed: 7007
+seed: 7008
