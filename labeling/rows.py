@@ -19,14 +19,17 @@ Row = dict[str, Any]
 def complete(run: Run) -> None:
     """Work out the truth, the scores and the labels, and store them in the run's folder.
 
-    Where the captures are gone, the stored periods keep their scores and get new labels.
+    Where a capture is gone, its stored periods keep their scores and get new labels.
     """
     record = run.record
     record["fault"] = fidelity.fault(record)
     evidence = [Evidence(run, number) for number in range(len(record["connections"]))]
     for connection, counted in zip(record["connections"], evidence, strict=True):
         connection["truth"] = [] if record["fault"] else truth(counted, record["changes"])
-    periods = list(_periods(run)) if run.captures else stored_periods(run.folder)
+    periods = list(_periods(run))
+    if gone := record["capture_points"].keys() - run.captures.keys():
+        periods += [period for period in stored_periods(run.folder) if period["view"] in gone]
+        periods.sort(key=lambda period: list(record["capture_points"]).index(period["view"]))
     flows = run.flows
     for period in periods:
         start, end = period["origin"] + period["start"], period["origin"] + period["end"]

@@ -1,0 +1,33 @@
+"""A dataset as format 1 stored it: one run with three capture points. It must keep opening."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tcplab.labeling import load_dataset, open_runs, relabel
+
+FIRST_FORMAT = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture
+def dataset(tmp_path):
+    return shutil.copytree(FIRST_FORMAT, tmp_path / "dataset")
+
+
+def test_the_first_format_opens():
+    rows, (run,) = load_dataset(FIRST_FORMAT), open_runs(FIRST_FORMAT)
+    assert rows.attrs["format_version"] == run.record["format_version"] == 1
+    assert rows.query("view == 'sender'")["label"].tolist() == ["sb"]
+    assert set(run.tcp_info["flow"]) == set(run.drops["flow"]) == {"download", "rival"}
+    assert run.queues["served_download"].max() > 0
+
+
+def test_relabel_keeps_the_rows_of_a_capture_that_was_deleted(dataset):
+    relabel(dataset)
+    before = load_dataset(dataset)
+    assert set(before["view"]) == {"sender", "middle", "receiver"}
+    next(open_runs(dataset)).captures["middle"].unlink()
+    relabel(dataset)
+    pd.testing.assert_frame_equal(load_dataset(dataset), before)
