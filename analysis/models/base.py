@@ -56,6 +56,9 @@ def feature_matrix(model: Model, columns: Any) -> NDArray[np.float64]:
         values = columns[name]
         if name in model.categories:
             codes = {value: code for code, value in enumerate(model.categories[name])}
-            values = [codes.get(value, np.nan) for value in values]
+            # A text that training never saw is not missing: it fails every test for a category.
+            values = [
+                codes.get(value, -1 if isinstance(value, str) and value else np.nan) for value in values
+            ]
         matrix.append(np.asarray(values, dtype=np.float64))
     return np.column_stack(matrix)

@@ -16,6 +16,7 @@ from ...core import InputError, TcplabError
 from ...core.cluster import PATIENCE, open_client
 from . import worker
 from .network import Interrupted, Parcel, Unit, gather
+from .rows import dataset_file
 
 # isort: split
 # Only now, since core.cluster says what to install where Dask is missing.
@@ -79,7 +80,10 @@ class Cluster:
 
     def open(self, paths: list[str]) -> None:
         """Each different content of a path is a site: thirty machines may all call theirs `results`."""
-        files = [os.path.realpath(path) if self.local else os.path.normpath(path) for path in paths]
+        files = [
+            os.path.realpath(dataset_file(Path(path))) if self.local else os.path.normpath(path)
+            for path in paths
+        ]
         for path, count in Counter(files).items():
             if count > 1:
                 raise InputError("this file is given twice, so its rows would count twice", path)

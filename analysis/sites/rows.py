@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ... import labeling
 from ...core import SCORES, Cause, InputError
 from ...core.tables import MISSING, Table, column_name, read_table
+from ...core.tables.spelling import squeezed
 
 _LONG = 10_000
 # `none` and `-` mean a missing number, but they are sound names for a class or a category.
@@ -98,7 +99,9 @@ def _natural_order(key: str) -> list[tuple[int, str]]:
 def _select(
     titles: dict[str, str], column: Callable[[str], NDArray[Any]], cells: Iterable[str], path: Path | None
 ) -> Rows:
-    if set(SCORES) <= titles.keys():
+    scores = {squeezed(score): score for score in SCORES}
+    spelt = {scores.get(squeezed(key), key): key for key in titles}
+    if set(SCORES) <= spelt.keys():
         from ..classifiers.rules import label_name
         from ..training.sources import MIN_PURITY
 
@@ -107,14 +110,14 @@ def _select(
         if "purity" in titles and (purity := column("purity")).dtype != object:
             kept &= ~(purity < MIN_PURITY)
         # A dataset's other columns give the label away, and no capture supplies them.
-        titles = {key: key for key in titles if key in SCORES or key.startswith("feature_")}
+        titles = {key: key for key in spelt if key in SCORES or key.startswith("feature_")}
     else:
         labels = _texts(cells, _class_name)
         kept = ~pd.isna(labels)
     keys = sorted(titles.keys() - {"label"}, key=_natural_order)
     if not keys:
         raise InputError("there is no column to learn from, beside 'label'", path)
-    columns = [column(key)[kept] for key in keys]
+    columns = [column(spelt.get(key, key))[kept] for key in keys]
     # A column that is empty here may hold numbers elsewhere.
     columns = [np.full(len(c), np.nan) if c.dtype == object and pd.isna(c).all() else c for c in columns]
     return Rows(keys, [titles[key] for key in keys], columns, labels[kept], int((~kept).sum()))

@@ -7,7 +7,7 @@ from sites.central import candidate_tests, deal, random_layout, random_rows, wei
 
 from tcplab.analysis.sites import sketch, wire
 from tcplab.analysis.sites.channel import Channel
-from tcplab.analysis.sites.impurity import Criterion, gain_bounds
+from tcplab.analysis.sites.impurity import Criterion, impurity
 from tcplab.analysis.sites.learn import Settings, learn
 from tcplab.analysis.sites.network import InProcess, hierarchy
 from tcplab.analysis.sites.rows import read_rows
@@ -21,32 +21,32 @@ def after(table, criterion):
     return sum(weighted_impurity(branch, criterion) for branch in table)
 
 
-def bounds_and_truth(known, other, criterion):
-    both = np.add(known, other)
-    gain = (weighted_impurity(both.sum(axis=0), criterion) - after(both, criterion)) / max(both.sum(), 1)
-    lower, upper = gain_bounds(known, np.sum(other, axis=0), after(np.array(other), criterion), criterion)
-    return lower, gain, upper
+def gain_and_bound(one, other, criterion):
+    both = np.add(one, other)
+    before, rows = weighted_impurity(both.sum(axis=0), criterion), max(both.sum(), 1)
+    reported = impurity(one, criterion).sum() + impurity(other, criterion).sum()
+    return (before - after(both, criterion)) / rows, (before - reported) / rows
 
 
 @pytest.mark.parametrize(
-    ("known", "other", "criterion", "expected"),
+    ("one", "other", "criterion", "expected"),
     [
-        ([[30, 10], [10, 30]], [[8, 2], [4, 6]], "gini", (0.00064, 0.1152, 0.1192)),
-        ([[30, 10], [10, 30]], [[8, 2], [4, 6]], "entropy", (0, 0.173600, 0.180535)),
-        ([[10, 0], [0, 10]], [[0, 10], [10, 0]], "gini", (0, 0, 0.5)),
-        ([[10, 0], [0, 0]], [[0, 0], [0, 10]], "gini", (0, 0.5, 0.5)),
+        ([[30, 10], [10, 30]], [[8, 2], [4, 6]], "gini", (0.1152, 0.1192)),
+        ([[30, 10], [10, 30]], [[8, 2], [4, 6]], "entropy", (0.173600, 0.180535)),
+        ([[10, 0], [0, 10]], [[0, 10], [10, 0]], "gini", (0, 0.5)),
+        ([[10, 0], [0, 0]], [[0, 0], [0, 10]], "gini", (0.5, 0.5)),
     ],
 )
-def test_worked_examples(known, other, criterion, expected):
-    assert bounds_and_truth(known, other, criterion) == pytest.approx(expected, abs=1e-6)
+def test_worked_examples(one, other, criterion, expected):
+    assert gain_and_bound(one, other, criterion) == pytest.approx(expected, abs=1e-6)
 
 
 @given(table_pairs, criteria)
-def test_the_gain_lies_between_its_bounds(tables, criterion):
-    lower, gain, upper = bounds_and_truth(*tables, criterion)
-    assert lower - 1e-9 <= gain <= upper + 1e-9
-    lower, gain, upper = bounds_and_truth(tables[0], 0 * tables[1], criterion)
-    assert (lower, upper) == pytest.approx((gain, gain), abs=1e-9)
+def test_the_sites_impurities_bound_the_gain(tables, criterion):
+    gain, bound = gain_and_bound(*tables, criterion)
+    assert gain <= bound + 1e-9
+    gain, bound = gain_and_bound(tables[0], 0 * tables[1], criterion)
+    assert bound == pytest.approx(gain, abs=1e-9)
 
 
 @given(st.integers(0, 2**32), criteria, st.integers(1, 8))

@@ -59,14 +59,28 @@ def test_files_as_spreadsheets_save_them_and_an_empty_site(tcplab, tmp_path):
     assert "a.csv: left out 1 row" in outcome.err and "c.csv: this site has no labelled rows" in outcome.err
 
 
-def test_a_dataset_offers_only_its_scores_features_and_pure_rows():
+@pytest.mark.parametrize("window", ["receiver_window", "ReceiverWindow"])
+def test_a_dataset_offers_only_its_scores_features_and_pure_rows(window):
     random = np.random.default_rng(0)
     rows = pd.DataFrame(random.random((100, 6)), columns=[*SCORES, "feature_x"])
     rows["label"] = np.where(rows["feature_x"] + random.random(100) > 1, "RW", "ub")
     rows = rows.assign(run="r", truth_cause=rows["label"], purity=[0.5] * 10 + [1] * 90)
-    result = learn_across_sites([rows])
+    result = learn_across_sites([rows.rename(columns={"receiver_window": window})])
     assert result.sites[0][1:] == (90, 10) and result.model.classes == ("rw", "ub")
     assert set(result.model.features) <= {*SCORES, "feature_x"}
+
+
+def test_a_dataset_and_its_own_file_are_one_site(tmp_path):
+    SITES[0].to_parquet(tmp_path / "dataset.parquet")
+    with pytest.raises(InputError, match="given twice"):
+        learn_across_sites([tmp_path, tmp_path / "dataset.parquet"])
+
+
+def test_an_unseen_category_does_not_follow_the_missing_ones():
+    rows = pd.DataFrame({"colour": ["red", None, "blue", "green"], "label": ["a", "a", "b", "b"]})
+    result = learn_across_sites([rows], max_depth=1)
+    assert (result.tree["category"], result.tree["missing"]) == ("red", "left")
+    assert result.evaluate(pd.DataFrame({"colour": ["pink", None], "label": ["b", "a"]})).accuracy == 1
 
 
 @pytest.mark.parametrize(
