@@ -210,7 +210,7 @@ class Diagnosis:
     def rows(self) -> Iterator[dict[str, Any]]:
         """A flat row for each verdict."""
         for flow in self:
-            head = {"file": self.name, "sender": flow.sender, "receiver": flow.receiver}
+            head: dict[str, Any] = {"file": self.name, "sender": flow.sender, "receiver": flow.receiver}
             head |= {"payload_bytes": flow.payload_bytes, "flow_cause": flow.cause.value}
             for verdict in flow.periods:
                 row = head | verdict._asdict() | verdict.scores
