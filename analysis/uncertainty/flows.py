@@ -117,6 +117,9 @@ def _recorded(run: Run, targets: Sequence[Target], caution: Caution, warn: Warn 
     captures = run.captures
     if "sender" not in captures:
         raise InputError("this run's captures were not kept; record it again with them", run.folder)
+    described, host = run.record["flows"], run.record["capture_points"]["sender"]
+    if not any(host in (described[flow.number]["from"], described[flow.number]["to"]) for flow in run.flows):
+        return iter(())  # the sender's capture holds UDP alone
     names = {(flow.sender, flow.receiver): flow.name for flow in run.flows}
     targets = targets or read_targets(run.record["scenario"].get("targets", ()))
     flows = _captured(captures["sender"], captures.get("receiver"), run.name, names, targets, caution, warn)
