@@ -58,6 +58,13 @@ def draw(value: Any, generator: random.Random) -> Any:
     return min(int(number), int(high.value)) if whole else _spelled(number, high.unit)
 
 
+def alternatives(value: Any) -> list[Any]:
+    """All that a list or a `choice` can give."""
+    if distribution(value) == "choice":
+        (value,) = value.values()
+    return [one for item in value for one in alternatives(item)] if isinstance(value, list) else [value]
+
+
 def misplaced(value: Any, varied: bool) -> str | None:
     """Why a list or a distribution stands where one value belongs. `varied`: it is a whole entry of `vary`."""
     if varied and isinstance(value, dict) and len(value) == 1:

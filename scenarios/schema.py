@@ -143,12 +143,32 @@ class Scenario(Strict):
                 self._check_ends(index, flow)
         if not any(flow.time_limit for _, flow in self.running):
             raise MistakeAt("the run would never end; give a flow a 'duration', like '8 s'", "flows", 0)
+        self._check_that_all_flows_show()
         if self.hosts.offloads and self.capture_ports["sender"].lane in self.lanes:
             raise MistakeAt("offloads need a plain link from the sender to a router", "hosts", "offloads")
         if self.topology.shaping == "kernel" and self.beyond_the_kernel:
             raise MistakeAt(f"kernel links cannot express {self.beyond_the_kernel}", "topology", "shaping")
         assert self.capture_ports
         return self
+
+    def _check_that_all_flows_show(self) -> None:
+        end = max(flow.start + flow.time_limit for _, flow in self.running if flow.time_limit)
+        copies = {name for name, flow in self.running if flow.count > 1}
+        for index, flow in enumerate(self.flows):
+            if flow.count and flow.start >= end:
+                raise MistakeAt(
+                    "the other flows have ended by then; start earlier, or add a 'duration'",
+                    "flows",
+                    index,
+                    "start",
+                )
+            if flow.count == 1 and flow.name in copies:
+                raise MistakeAt(
+                    f"'count' gives another flow the name '{flow.name}' too; rename one",
+                    "flows",
+                    index,
+                    "name",
+                )
 
     def _check_ends(self, index: int, flow: traffic.Flow) -> None:
         blueprint = self.network.blueprint

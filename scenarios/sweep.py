@@ -108,6 +108,10 @@ class Sweep:
         }
         groups |= {f"path {name}": group for name, group in self.paths.items()}
         settings = [(name, [(item.path, item.value) for item in group]) for name, group in groups.items()]
+        for item in (item for group in groups.values() for item in group):
+            if plain_key(item.path).endswith(".trace"):  # also those that only further runs would use
+                for name in filter(None, draws.alternatives(item.value)):
+                    self._trace(str(name), [item])
         content, _ = edited(self.content, "description", None)
         described = json.dumps([content, settings, self.seed, self._traces], sort_keys=True, default=str)
         return hashlib.sha256(described.encode()).hexdigest()[:16]
@@ -163,6 +167,11 @@ class Sweep:
         }
         return case or None, path, list(latest.values())
 
+    def _trace(self, name: str, settings: Iterable[Setting]) -> list[int]:
+        if name not in self._traces:
+            self._traces[name] = read_trace(self._trace_file(name, settings))
+        return self._traces[name]
+
     def _trace_file(self, name: str, settings: Iterable[Setting]) -> Path:
         """Beside the file that names it, which may be a campaign; or else a shipped one."""
         documents = [self.document, *(item.document for item in settings if repr(name) in repr(item.value))]
@@ -173,9 +182,7 @@ class Sweep:
         self, content: dict[str, Any], places: dict[Location, Setting], traces: dict[str, list[int]]
     ) -> States:
         def trace(name: str) -> list[int]:
-            if name not in self._traces:
-                self._traces[name] = read_trace(self._trace_file(name, places.values()))
-            traces[name] = self._traces[name]
+            traces[name] = self._trace(name, places.values())
             return traces[name]
 
         try:

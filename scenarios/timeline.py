@@ -47,6 +47,8 @@ def uses_kernel_links(states: list[tuple[float, Scenario]]) -> bool:
 def _unchangeable(first: Scenario, later: Scenario) -> str | None:
     if later.network.blueprint != first.network.blueprint:
         return "the network's shape"
+    if later.topology.shaping != first.topology.shaping:
+        return "'shaping'"
     if any(lane.settings.trace != later.lanes[number].settings.trace for number, lane in first.lanes.items()):
         return "a link's trace"
     for key in Scenario.model_fields.keys() - {"topology", "flows", "timeline"}:

@@ -79,6 +79,13 @@ MISTAKES = {
     "too many cases": (BASE + "cases:\n" + "".join(f"  c{n}:\n" for n in range(201)), 7, "at most 200"),
     "no path is long enough": (BASE + "min_bdp: 5000 packets\n", 7, "lower it"),
     "late event": (BASE + "timeline:\n  - {at: 9 s, set: {}}\n", 8, "after the run"),
+    "late flow": (BASE + "  - {name: rival, start: 8 s}\n", 7, "have ended by then"),
+    "name of a copy": (BASE + "    count: 2\n  - {name: download-2}\n", 8, "another flow the name"),
+    "other shaping later": (
+        BASE + "timeline:\n  - {at: 1 s, set: {topology.shaping: kernel}}\n",
+        8,
+        "cannot change",
+    ),
     "expands without end": (BASE + BOMB, 10, "expands to more than"),
     "holds itself": (BASE + "vary: &v {a: *v}\n", 7, "nested deeper"),
     "python tag": (BASE + "seed: !!python/object/apply:os.getpid []\n", 7, "not allowed"),
@@ -102,6 +109,16 @@ def test_a_mistake_in_the_last_run_stops_the_command_before_it_makes_a_folder(tc
     (tmp_path / "mine.yaml").write_text(vary("flows.download.duration: [1 s, 2 s, 3]"))
     assert tcplab("run", tmp_path / "mine.yaml", "-o", tmp_path / "out").status == 2
     assert not (tmp_path / "out").exists()
+
+
+def test_more_runs_keep_the_fingerprint_although_they_reach_another_trace():
+    def fingerprint(runs):
+        (sweep,) = load_sweeps({"include": [{"scenario": "cellular", "runs": runs}]})
+        traces = {name for plan in sweep.plans() for name in plan.traces}
+        return len(traces), sweep.fingerprint()
+
+    assert fingerprint(1) == (1, fingerprint(12)[1])
+    assert fingerprint(12)[0] == 2
 
 
 SPELLINGS = {
