@@ -17,7 +17,7 @@ _FILLER = re.compile(
     r"(?:(?:about|around|roughly|approx\w*\.?|ca\.|i think|it is|it's|the|an?)\s+|[~≈*`_ ])*", re.I
 )
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,' ]\d+)*|\.\d+)(?:e[-+]?\d+)?)\s*(.*)", re.IGNORECASE)
-_NO_PACKET = ("none", "no", "0", "n/a", "na", "nothing", "never")
+_NO_PACKET = ("none", "no", "0", "zero", "n/a", "na", "nothing", "never")
 
 CAUSE_CHOICES = {
     Cause.UB.value: [Cause.UB.words, "unshared", "unshared link", "full link"],
@@ -50,6 +50,10 @@ def _claim(typed: str) -> str:
     claim = _REASON.split(typed.splitlines()[0])[0]
     claim = re.sub(r"\([^()]*=[^()]*\)\W*$", "", claim).rpartition("=")[2]
     return claim[_FILLER.match(claim).end() :].rstrip(" .,;*`_")  # type: ignore[union-attr]
+
+
+def _says_none(claim: str) -> bool:
+    return re.split(r"[\s,;(]", claim.casefold())[0] in _NO_PACKET
 
 
 def _number(digits: str, whole: bool) -> float:
@@ -103,11 +107,12 @@ class Amount(BaseModel):
 
     def accepts(self, typed: str) -> bool:
         asked = in_base_units(self.unit)
-        number, unit = _number_and_rest(_claim(typed), whole=asked.unit == "packet")
+        claim, is_count = _claim(typed), asked.unit == "packet"
+        number, unit = _number_and_rest("0" if is_count and _says_none(claim) else claim, whole=is_count)
         unit = re.sub(r"\s+per\s+", "/", unit)
         if not self.unit and unit.casefold() not in ("", "x", "\N{MULTIPLICATION SIGN}", "times", "fold"):
             raise ValueError("give a plain number, with no unit")
-        as_asked = ("", self.unit.casefold(), "segments" if asked.unit == "packet" else "")
+        as_asked = ("", self.unit.casefold(), "segments" if is_count else "")
         if self.unit and unit.casefold() not in as_asked:
             given = units.parse("1 " + re.sub(r"(?i)(bit|byte)s", r"\1", unit), asked.unit)
             number *= given.value / units.parse(f"1 {self.unit}", asked.unit).value
@@ -163,7 +168,7 @@ class Packet(BaseModel):
 
     def accepts(self, typed: str) -> bool:
         claim = re.sub(r"(?i)^(?:(?:packet|frame|pkt|number|no|nr)\.?\s*|#\s*)+(?=\d)", "", _claim(typed))
-        if re.split(r"[\s,;(]", claim.casefold())[0] in _NO_PACKET:
+        if _says_none(claim):
             return not self.numbers
         return _number_and_rest(claim, whole=True)[0] in self.numbers
 

@@ -1,15 +1,17 @@
 """Class lists: a spreadsheet's CSV, a course platform's export, or one name on each line."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from ...core import InputError
 from ...core.files import read_text
-from ...core.tables import column_name, read_table
+from ...core.tables import MISSING, column_name, read_table
 
 MAX_BYTES = 5_000_000
 MAX_STUDENTS = 2_000
@@ -45,17 +47,26 @@ class Student(BaseModel, frozen=True):
         return f"{folder}-student" if _WINDOWS_DEVICES.fullmatch(folder) else folder
 
 
+def _titles(line: str) -> list[str]:
+    separator = next((mark for mark in "\t;|" if mark in line), ",")
+    cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+    return [column_name(cell).replace("_", "") for cell in cells]
+
+
 def _find_header(lines: list[str]) -> tuple[int, list[str]]:
     """The header's line and its cells, known ones in their usual spelling; 0 and none if there is none."""
-    for number, line in enumerate(lines[:100], 1):
-        cells = [column_name(cell).replace("_", "") for cell in re.split(r"[,;\t|]", line)]
-        if any(cell in _HEADERS for cell in cells):
+    rows = [(number, cells) for number, cells in enumerate(map(_titles, lines[:100]), 1) if any(cells)]
+    for (number, cells), (_, below) in pairwise([*rows, (0, list[str]())]):
+        known, known_below = (len(_HEADERS.keys() & set(row)) for row in (cells, below))
+        # A title such as "Students" is a known word too, but the real header follows it.
+        is_title = known_below > known or (known_below and sum(map(bool, cells)) == 1)
+        if known and not is_title:
             return number, [_HEADERS.get(cell, "") for cell in cells]
     return 0, []
 
 
-def _from_table(path: Path, header: str) -> Iterator[tuple[int, str, str]]:
-    table = read_table(path, [header], max_bytes=MAX_BYTES, pad_short_rows=True)
+def _from_table(path: Path, header: list[str]) -> Iterator[tuple[int, str, str]]:
+    table = read_table(path, list(filter(None, header)), max_bytes=MAX_BYTES, pad_short_rows=True)
 
     def column(names: tuple[str, ...]) -> list[str]:
         found = table.find(*names)
@@ -64,6 +75,7 @@ def _from_table(path: Path, header: str) -> Iterator[tuple[int, str, str]]:
     for line, name, first, last, id, email in zip(
         table.lines, *map(column, (_NAME, _FIRST, _LAST, _ID, _EMAIL)), strict=True
     ):
+        id, email = ("" if cell.lower() in MISSING else cell for cell in (id, email))
         # Beside a surname, a column called "name" holds the given name.
         full = f"{first or name} {last}" if last and (first or last not in name) else name or first
         yield int(line), full.strip() or id or email, id or email
@@ -86,9 +98,7 @@ def read_roster(path: Path) -> tuple[list[Student], list[InputError]]:
     """The students, and what is wrong with each row that was left out."""
     lines = unicodedata.normalize("NFC", read_text(path, MAX_BYTES)).splitlines()
     start, header = _find_header(lines)
-    rows = (
-        _from_table(path, next(filter(None, header))) if len(header) > 1 else _from_lines(path, lines, start)
-    )
+    rows = _from_table(path, header) if len(header) > 1 else _from_lines(path, lines, start)
     students: dict[str, tuple[int, Student]] = {}
     problems = []
     for line, name, id in rows:

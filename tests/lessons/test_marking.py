@@ -29,6 +29,7 @@ CASES = {
             ["25kb", "25 KB", "25000 bytes", "25 000 B", "24.4 KiB", "25 (= 5 Mbit/s x 40 ms)", "200 kbit"],
         ),
         (COUNT, ["1200", "1,200", "1.200", "1 202 packets", "1199 segments"]),
+        (Amount(value=0, unit="packets"), ["0", "none", "Zero", "no retransmissions"]),
         (SHARE, ["75", "75%", "75 percent", "0.75"]),
         (RATIO, ["2", "2x", "2.1 times"]),
         (CAUSE, ["rw", "RW.", "Receiver Window", "the receiver's window", "rw (receiver window)", "rwnd"]),
@@ -39,7 +40,7 @@ CASES = {
     ],
     Verdict.WRONG: [
         (RATE, ["4.5", "5.1", "4.8 MB/s", "4.8 kbit/s", "-4.8"]),
-        (COUNT, ["1203"]),
+        (COUNT, ["1203", "none"]),
         (SHARE, ["0.75%", "7.5"]),
         (CAUSE, ["cw", "send buffer"]),
         (SHARED, ["unshared bottleneck", "unshared"]),

@@ -19,6 +19,11 @@ def roster(tmp_path, text):
         "name,id\nZoë One,007\nStudent Two,008\n",
         "\ufeffNetworks, autumn\r\n\r\nStudent ID;Full Name\r\n007; Zoe\u0308  One\r\n;\r\n008;Student Two",
         "First name\tSurname\tID number\tEmail address\nZoë\tOne\t007\ta@example.org\nStudent\tTwo\t008\n",
+        "Students\nname,id\nZoë One,007\nStudent Two,008\n",
+        "Students,,\n,,\nName,ID,Role\nZoë One,007,Student\nStudent Two,008,Student\n",
+        "Networks, students\nName,ID\nZoë One,007\nStudent Two,008\n",
+        'ID,Name,"Tutor, first term"\n007,Zoë One,x\n008,Student Two,y\n',
+        "ID;Name;Tutor: last, first\n007;Zoë One;x\n008;Student Two;y\n",
         "Name,Surname,Username\nZoë,One,007\nStudent,Two,008\n",
     ],
 )
@@ -33,6 +38,8 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, text):
         "# group A\n1. One, Zoë\n2. Two",
         'Name\n"One, Zoë"\nTwo\n',
         "Name\nOne, Zoë\nTwo\n",
+        "Students\nName\nOne, Zoë\nTwo\n",
+        'Name,ID\n"One, Zoë",-\nTwo,-\n',
     ],
 )
 def test_one_name_on_each_line_is_enough(tmp_path, text):
