@@ -14,7 +14,7 @@ from ..labeling.runs import Run
 from ..labeling.summary import Summary
 from .admission import MAX_LABS
 from .estimates import Checked, check, check_machine
-from .jobs import Job, job_for
+from .jobs import Job, RunsFailed, job_for
 from .loading import Source
 from .sweep import Sweep
 
@@ -65,12 +65,16 @@ def run(
                 "max_labs": jobs,
                 "keep_captures": keep_captures,
             }
-            with closing(_record(folder, checked, options, cluster, warn)) as finished:
-                for whole in finished:
-                    folder.keep(whole)
-                    done += 1
-                    if progress:
-                        progress(done, total)
+            try:
+                with closing(_record(folder, checked, options, cluster, warn)) as finished:
+                    for whole in finished:
+                        folder.keep(whole)
+                        done += 1
+                        if progress:
+                            progress(done, total)
+            except RunsFailed:
+                folder.write_tables()
+                raise
         return folder.write_tables()
 
 

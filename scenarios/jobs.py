@@ -3,12 +3,17 @@
 import json
 from typing import Any, TypedDict
 
+from ..core import TcplabError
 from ..labeling.runs import run_stamp
 from . import draws
 from .schema import Scenario
 from .sweep import Plan
 
 _LANE_NUMBERS = ("rate", "delay", "queue", "burst", "policer_rate", "policer_burst")
+
+
+class RunsFailed(TcplabError):
+    """Some runs failed at every attempt, and all others are done."""
 
 
 class Job(TypedDict):

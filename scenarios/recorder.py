@@ -13,13 +13,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..core import TcplabError
+from ..core import TcplabError, words
 from ..labeling import fidelity
 from ..labeling.rows import complete
 from ..labeling.runs import Run
 from .admission import Admission
 from .engine.client import EngineClient
-from .jobs import Job
+from .jobs import Job, RunsFailed
 
 _EASE_BY_ATTEMPT = (1.0, 0.6, 0.25, 0.1)
 _MAX_UNSCORED = 400
@@ -47,6 +47,7 @@ class Recorder:
         self._drafts, self._largest_mtu = drafts.resolve(), largest_mtu
         self._max_labs, self._keep_captures = max_labs, keep_captures
         self._scoring: deque[Future[Run]] = deque()
+        self._failure = ""
 
     def record(self, jobs: Iterable[Job], cancelled: Callable[[], bool] = lambda: False) -> Generator[Run]:
         """Yields each run once it is whole, in a folder of its own under `drafts`."""
@@ -60,6 +61,9 @@ class Recorder:
                     jobs = missed
             while self._scoring:
                 yield self._scoring.popleft().result()
+            if missed:
+                others = f"; {words.count(len(missed), 'run')} failed in all" * (len(missed) > 1)
+                raise RunsFailed(self._failure + others)
         finally:
             scorers.shutdown(cancel_futures=True)
 
@@ -90,8 +94,10 @@ class Recorder:
             else:
                 admission.remove(message["run"])
                 job = running.pop(message["run"])
-                if message["event"] == "failed" and (message["fatal"] or is_last):
-                    raise TcplabError(f"run {message['run']} failed: {message['error']}")
+                if message["event"] == "failed":
+                    self._failure = f"run {message['run']} failed: {message['error']}"
+                    if message["fatal"]:
+                        raise TcplabError(self._failure)
                 record = (
                     job["record"] | {"attempts": attempt, "system": _system()} | message.get("measured", {})
                 )

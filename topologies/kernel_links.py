@@ -5,12 +5,14 @@
 Netem sits on the inner pair and the queue on the far wire, so that packets under way take no room in the queue.
 """
 
+import json
+import math
 import socket
 import struct
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..core import netlink
+from ..core import TcplabError, netlink
 from .blueprint import Blueprint
 from .iproute import run_batch
 from .link import ETHERNET_HEADER, Lane
@@ -56,6 +58,21 @@ class KernelLinks:
     def configure(self, lanes: Mapping[int, Lane]) -> None:
         run_batch("tc", (line for item in lanes.items() for line in self._settings(*item)), self._wires)
         self._verb = "change"
+        self._read_back(lanes)
+
+    def _read_back(self, lanes: Mapping[int, Lane]) -> None:
+        """Not every version of tc shows a class as JSON, so the rate is checked by what each run achieves."""
+        shown = json.loads(run_batch("tc", ["qdisc show"], self._wires))
+        options = {(queue["dev"], queue["kind"]): queue.get("options", {}) for queue in shown}
+        for number, lane in lanes.items():
+            netem = options.get((f"inner{number}", "netem"), {})
+            for name, wanted, found in (
+                ("delay", lane.delay, netem.get("delay", {}).get("delay", 0)),
+                ("loss", lane.settings.loss, netem.get("loss-random", {}).get("loss", 0)),
+                ("queue", lane.queue, options[self._exit(number), "bfifo"]["limit"] * bool(lane.queue)),
+            ):
+                if not math.isclose(found, wanted, rel_tol=0.01, abs_tol=2e-6):
+                    raise TcplabError(f"the kernel set a link's {name} to {found:g} instead of {wanted:g}")
 
     def _settings(self, number: int, lane: Lane) -> Iterator[str]:
         verb, device, frame = self._verb, self._exit(number), self._blueprint.mtu + ETHERNET_HEADER

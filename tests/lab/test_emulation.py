@@ -211,10 +211,11 @@ def test_programs_need_leave(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_failing_program_is_quoted(tmp_path):
+def test_a_failing_program_is_quoted_and_the_other_runs_are_kept(tmp_path):
     failing = scenario("program", flow={"kind": "program", "command": ["sh", "-c", "echo no luck; exit 3"]})
     with pytest.raises(TcplabError, match="sh ended with status 3: no luck"):
-        run(failing, tmp_path, allow_programs=True)
+        run([failing, scenario("fine", flow={"duration": "0.5 s"})], tmp_path, allow_programs=True)
+    assert set(load_dataset(tmp_path)["scenario"]) == {"fine"}
 
 
 def test_kernel_links_hold_their_rate(runs):
