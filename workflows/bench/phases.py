@@ -10,7 +10,7 @@ import numpy as np
 
 from ...collectors.records import Array
 from ._measuring import TCPLAB, Measurement, timed
-from ._traffic import Transfer, Simulation, one_long
+from ._traffic import Simulation, Transfer, one_long
 from .scores import make
 
 HOUR = 3600
