@@ -6,6 +6,7 @@ whatever the capture could not measure.
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from ...core import Cause
@@ -15,6 +16,7 @@ from .figures import Figures
 from .judging import LEAST_ROUNDS, LEAST_SEGMENTS, Basis
 
 _MATHIS = 1.22
+_LONGER = "round trips set the time here, so reuse connections; to find the limit, capture a longer transfer"
 _UNREAD = 0.1  # of the ACKs
 _WHOLE_CONNECTION = "capture at the sender, both directions, from before the connection opens"
 
@@ -187,7 +189,7 @@ def _send_buffer(seen: Figures) -> Explanation:
     if seen.by_timer < 0.3:
         evidence.append("new data followed only when ACKs had freed space")
     if seen.low_flight < 0.8 * seen.peak_flight:
-        evidence.append(f"between refills it fell to {size(seen.low_flight)}")
+        evidence.append(f"between refills it fell to {size(seen.low_flight)} on average")
     if needed > 0:
         evidence.append(f"this path needs {size(needed)} in flight at all times")
     # Linux wakes the writer only when a third of the buffer is free, and keeps a part for its bookkeeping.
@@ -237,16 +239,16 @@ def _abstention(basis: Basis, plausible: list[Cause], seen: Figures) -> tuple[st
             )
         case Basis.UNDECIDED:
             return f"the evidence fits {in_words(plausible)}", f"{_WHOLE_CONNECTION}, for 10 s or more"
-        case Basis.FEW_PACKETS if seen.segments < LEAST_SEGMENTS:
-            reason = f"{count(round(seen.segments), 'segment')} cannot show a limit"
         case Basis.FEW_PACKETS:
-            reason = f"it lasted fewer than {LEAST_ROUNDS} round trips"
+            return f"it lasted fewer than {LEAST_ROUNDS} round trips", _LONGER
         case _:
-            reason = "it was over before slow start met a limit"
-    return (
-        reason,
-        "round trips set the time here, so reuse connections; to find the limit, capture a longer transfer",
-    )
+            return "it was over before slow start met a limit", _LONGER
+
+
+@cache
+def few_segments(segments: int) -> Explanation:
+    """The commonest verdict by far, which needs no other figure."""
+    return Explanation([], _LONGER, None, f"{count(segments, 'segment')} cannot show a limit")
 
 
 def explain(cause: Cause, basis: Basis, plausible: list[Cause], seen: Figures) -> Explanation:

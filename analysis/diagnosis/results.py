@@ -1,9 +1,9 @@
 """A diagnosis: arrays for all its flows, and objects that are made from them on demand."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import pairwise
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,9 +12,9 @@ import numpy as np
 from ...collectors.records import KINDS, Array, Record
 from ...collectors.rows import as_rows, flow_columns
 from ...core import SCORES, Cause
-from .explaining import explain
+from .explaining import explain, few_segments
 from .figures import Figures
-from .judging import CAUSES, Basis
+from .judging import CAUSES, LEAST_SEGMENTS, Basis
 from .packets import KeptPackets
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ SHOWN = 10
 _LOSSES_JUDGED = 10  # flows
 _PACKETS_JUDGED = 50_000  # of each
 _LOSS_MATTERS = (Cause.CW, Cause.SB)
-_BLOCK = 2048
+_BLOCK = 512
+_FEW_PACKETS = int(Basis.FEW_PACKETS)
 
 
 class Verdict(NamedTuple):
@@ -122,10 +123,6 @@ def _members(bits: int) -> tuple[Cause, ...]:
     return tuple(cause for place, cause in enumerate(CAUSES) if bits >> place & 1)
 
 
-def _rounded(value: float | None, digits: int = 0) -> float | None:
-    return None if value is None or math.isnan(value) else round(value, digits)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis:
     """A capture's flows, largest first. Index it, iterate over it, print it, or take `to_frame()`."""
@@ -168,29 +165,27 @@ class Diagnosis:
 
     def flows(self, first: int, stop: int) -> list[FlowDiagnosis]:
         """The flows from rank `first` up to `stop`."""
-        offsets = self._offsets[first : stop + 1].tolist()
-        verdicts = as_verdicts(self.verdicts[offsets[0] : offsets[-1]])
         flows = []
-        facts = as_rows({"file": [self.name] * (len(offsets) - 1), **flow_columns(self.records[first:stop])})
-        for place, (fact, code) in enumerate(zip(facts, self.causes[first:stop].tolist(), strict=True)):
-            own = verdicts[offsets[place] - offsets[0] : offsets[place + 1] - offsets[0]]
-            if first + place < _LOSSES_JUDGED and fact["retransmitted_packets"]:
-                self._add_losses(self.records[first + place], own)
-            flows.append(
-                FlowDiagnosis(
-                    fact["sender"],
-                    fact["receiver"],
-                    fact["payload_bytes"],
-                    CAUSES[code],
-                    own,
-                    first + place,
-                    fact,
-                )
-            )
+        for rank, facts in enumerate(self._objects(first, stop), first):
+            cause, verdicts = facts.pop("cause"), [Verdict(**verdict) for verdict in facts.pop("periods")]
+            ends = facts["sender"], facts["receiver"]
+            flows.append(FlowDiagnosis(*ends, facts["payload_bytes"], cause, verdicts, rank, facts))
         return flows
 
-    def _add_losses(self, record: Record, verdicts: list[Verdict]) -> None:
-        concerned = [verdict for verdict in verdicts if verdict.cause in _LOSS_MATTERS]
+    def _objects(self, first: int, stop: int) -> Iterator[dict[str, Any]]:
+        offsets, records = self._offsets[first : stop + 1], self.records[first:stop]
+        verdicts = _as_objects(self.verdicts[offsets[0] : offsets[-1]])
+        periods = [verdicts[begin:end] for begin, end in pairwise((offsets - offsets[0]).tolist())]
+        for record, own in zip(self.records[first:_LOSSES_JUDGED], periods, strict=False):
+            if record["retransmitted_packets"]:
+                self._add_losses(record, own)
+        causes = [CAUSES[code] for code in self.causes[first:stop].tolist()]
+        return as_rows(
+            {"file": [self.name] * len(records), **flow_columns(records), "cause": causes, "periods": periods}
+        )
+
+    def _add_losses(self, record: Record, verdicts: list[dict[str, Any]]) -> None:
+        concerned = [verdict for verdict in verdicts if verdict["cause"] in _LOSS_MATTERS]
         if not concerned or not len(packets := self.kept.of(record["id"])[:_PACKETS_JUDGED]):
             return
         from ..losses.evidence import loss_evidence
@@ -198,14 +193,15 @@ class Diagnosis:
         losses = loss_evidence(_WithPackets(packets, record))
         last = float(packets["time"][-1])
         for verdict in concerned:
-            if sentence := losses.sentence(verdict.start, verdict.end):
-                verdict.evidence.append(
-                    sentence if verdict.end < last + 1e-3 else f"up to {last:.1f} s, {sentence}"
+            if sentence := losses.sentence(verdict["start"], verdict["end"]):
+                verdict["evidence"].append(
+                    sentence if verdict["end"] < last + 1e-3 else f"up to {last:.1f} s, {sentence}"
                 )
 
     def objects(self) -> Iterator[dict[str, Any]]:
         """An object for each flow, as `tcplab diagnose --format jsonl` prints them."""
-        return (flow.to_dict() for flow in self)
+        for first in range(0, len(self), _BLOCK):
+            yield from self._objects(first, first + _BLOCK)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """A flat row for each verdict."""
@@ -248,21 +244,35 @@ COLUMNS = (
 
 
 def as_verdicts(rows: Array) -> list[Verdict]:
-    scores = as_rows(dict(zip(SCORES, rows["scores"].T.round(6) + 0.0, strict=True)))
-    columns = [
-        rows[name].round(6).tolist()
-        for name in ("start", "end", "kind", "cause", "plausible", "basis", "confidence")
-    ]
-    verdicts = []
-    for start, end, kind, code, bits, basis, confidence, figures, five in zip(
-        *columns, rows["figures"].tolist(), scores, strict=True
-    ):
-        cause, plausible, seen = CAUSES[code], list(_members(bits)), Figures(*figures)
-        evidence, advice, expected, reason = explain(cause, Basis(basis), plausible, seen)
-        verdicts.append(
-            Verdict(
-                *(start, end, KINDS[kind], cause, plausible, _rounded(confidence, 3), five),
-                *(round(seen.bytes), _rounded(seen.throughput), evidence, advice, _rounded(expected), reason),
-            )
+    return [Verdict(**verdict) for verdict in _as_objects(rows)]
+
+
+def _as_objects(rows: Array) -> list[dict[str, Any]]:
+    """The fields of a Verdict for each row. Column by column, since a capture may hold millions of flows."""
+    figures = dict(zip(Figures._fields, rows["figures"].T, strict=True))
+    causes = [CAUSES[code] for code in rows["cause"].tolist()]
+    plausible = [list(_members(bits)) for bits in rows["plausible"].tolist()]
+    explanations = [
+        few_segments(round(segments))
+        if basis == _FEW_PACKETS and segments < LEAST_SEGMENTS
+        else explain(causes[at], Basis(basis), plausible[at], Figures(*rows["figures"][at].tolist()))
+        for at, (basis, segments) in enumerate(
+            zip(rows["basis"].tolist(), figures["segments"].tolist(), strict=True)
         )
-    return verdicts
+    ]
+    columns = {
+        "start": rows["start"].round(6),
+        "end": rows["end"].round(6),
+        "kind": [KINDS[kind] for kind in rows["kind"].tolist()],
+        "cause": causes,
+        "plausible": plausible,
+        "confidence": rows["confidence"].round(3),
+        "scores": list(as_rows(dict(zip(SCORES, rows["scores"].T.round(6) + 0.0, strict=True)))),
+        "bytes": figures["bytes"].round().astype(np.int64),
+        "throughput": figures["throughput"].round(),
+        "evidence": [item.evidence[:] for item in explanations],
+        "advice": [item.advice for item in explanations],
+        "expected_throughput": np.array([item.expected for item in explanations], float).round(),
+        "reason": [item.reason for item in explanations],
+    }
+    return list(as_rows(columns))

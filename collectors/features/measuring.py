@@ -112,11 +112,7 @@ def measure(
     progress: Progress | None = None,
 ) -> Measured:
     """Read a capture as `read_capture` does, and tally its slices in the same pass."""
-    tallier, parts, owners = (
-        Tallier(),
-        [np.zeros((0, TALLY.itemsize // 8), np.float32)],
-        [np.zeros(0, np.int64)],
-    )
+    tallier, parts, owners = Tallier(), list[Array](), [np.zeros(0, np.int64)]
 
     def tally(batch: Batch) -> None:
         parts.append(tallier(batch))
@@ -133,8 +129,19 @@ def measure(
         warn=warn,
         progress=progress,
     )
-    order = np.argsort(np.concatenate(owners), kind="stable")
-    return Measured(capture, np.concatenate(parts).take(order, axis=0))
+    return Measured(capture, _by_flow(parts, np.concatenate(owners)))
+
+
+def _by_flow(parts: list[Array], owners: Array) -> Array:
+    """The batches' tallies in the order of the capture's slices. Each part is let go once it is copied."""
+    places, stop = np.empty(len(owners), np.int64), len(owners)
+    places[np.argsort(owners, kind="stable")] = np.arange(len(owners))
+    tallies = np.empty((len(owners), TALLY.itemsize // 8), np.float32)
+    while parts:
+        part = parts.pop()
+        tallies[places[stop - len(part) : stop]] = part
+        stop -= len(part)
+    return tallies
 
 
 def describe_flows(

@@ -66,7 +66,8 @@ class Timeline:
         tally["other_bytes"] = np.broadcast_to(other_bytes, len(slices))
         self._names = tuple(tally)
         self._totals = np.zeros((SUMS + len(tally), len(slices) + 1))
-        np.cumsum([*sums, *tally.values()], axis=1, out=self._totals[:, 1:])
+        for values, totals in zip((*sums, *tally.values()), self._totals, strict=True):
+            np.add.accumulate(values, out=totals[1:])
 
     def __len__(self) -> int:
         return len(self.starts)
