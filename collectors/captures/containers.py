@@ -1,7 +1,7 @@
 """The pcap and pcapng formats (draft-ietf-opsawg-pcap and -pcapng): where each frame lies, and its time."""
 
 import struct
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -14,8 +14,12 @@ MAX_INTERFACES = 4096
 MIN_RECORD = 16  # of those that hold a frame
 
 _SECTION, _INTERFACE, _OLD_PACKET, _SIMPLE_PACKET, _PACKET = 0x0A0D0D0A, 1, 2, 3, 6
-# By magic number: nanoseconds in a unit of time, and the size of a record's header.
-_PCAP = {0xA1B2C3D4: (1000, 16), 0xA1B23C4D: (1, 16), 0xA1B2CD34: (1000, 24)}
+# By a file's first bytes: the byte order, nanoseconds in a unit of time, and the size of a record's header.
+_PCAP = {
+    struct.pack(order + "I", magic): (order, unit, header)
+    for magic, unit, header in ((0xA1B2C3D4, 1000, 16), (0xA1B23C4D, 1, 16), (0xA1B2CD34, 1000, 24))
+    for order in "<>"
+}
 _INTERFACES = np.dtype([("link", "i8"), ("snap", "i8"), ("per_second", "u8"), ("offset", "i8")])
 
 
@@ -33,11 +37,7 @@ class Container(Protocol):
 def container_of(head: bytes) -> Container | None:
     if int.from_bytes(head[:4], "big") == _SECTION:
         return Pcapng()
-    orders: tuple[Literal["big", "little"], ...] = ("little", "big")
-    for order in orders:
-        if layout := _PCAP.get(int.from_bytes(head[:4], order)):
-            return Pcap(order == "big", *layout)
-    return None
+    return Pcap() if head[:4] in _PCAP else None
 
 
 @helper
@@ -53,7 +53,8 @@ def _split_pcap(data: Array, frames: Array, big: bool, unit: int, header: int, l
         if at + header + captured > len(data) or captured > MAX_RECORD:
             break
         if captured == length == 0:
-            if _word(data, at, big) >> 16 in (0, 0xA1B2):  # zeros, or the header of another file
+            # Zeros, or the header of another file in either byte order.
+            if _word(data, at, big) >> 16 in (0, 0xA1B2) or _word(data, at, not big) >> 16 == 0xA1B2:
                 break
             at += header
             continue
@@ -67,31 +68,29 @@ def _split_pcap(data: Array, frames: Array, big: bool, unit: int, header: int, l
 
 
 class Pcap:
-    def __init__(self, big: bool, unit: int, header: int) -> None:
+    def __init__(self) -> None:
         self.links: set[int] = set()
-        self._big, self._unit, self._header = big, unit, header
-        self._order = ">" if big else "<"
-        self._link = 0
+        self._order, self._unit, self._header, self._link = "<", 0, 0, 0
 
     def split(self, data: Array, frames: Array) -> tuple[int, int]:
-        if len(data) < (self._header if self.links else 24):
+        if len(data) < (self._header or 24):
             return 0, 0
         # Files joined with `cat` have a header each.
-        magic, major = struct.unpack_from(self._order + "IH", data.data)
-        if not self.links or (major == 2 and _PCAP.get(magic) == (self._unit, self._header)):
+        layout = _PCAP.get(data[:4].tobytes())
+        if layout and (not self.links or struct.unpack_from(layout[0] + "H", data.data, 4) == (2,)):
             if len(data) < 24:
                 return 0, 0
+            self._order, self._unit, self._header = layout
             self._link = struct.unpack_from(self._order + "I", data.data, 20)[0] & 0xFFFF
             self.links.add(self._link)
             return 0, 24
-        captured, length = struct.unpack_from(self._order + "II", data.data, 8)
+        seconds, _, captured, length = struct.unpack_from(self._order + "4I", data.data)
         if captured > MAX_RECORD:
             raise Damaged(f"a record claims {captured:,} bytes, and the limit is {MAX_RECORD:,}")
-        if captured == length == 0 and magic >> 16 in (0, 0xA1B2):
-            if not magic:
-                raise Damaged("zeros stand where a record should")
-            return 0, self._header
-        return _split_pcap(data, frames, self._big, self._unit, self._header, self._link)
+        if not seconds | captured | length:
+            raise Damaged("zeros stand where a record should")
+        count, used = _split_pcap(data, frames, self._order == ">", self._unit, self._header, self._link)
+        return count, used or (0 if captured or length else self._header)  # an empty record is passed over
 
 
 @kernel

@@ -28,12 +28,13 @@ def open_link(data: Array, at: int, end: int, link: int) -> tuple[int, int, int]
         return IP, at, 0
     if link in (0, 108):  # the address family's number differs between systems; the IP version does not
         return IP, at + 4, 0
+    # A serial link may carry Cisco's framing in place of PPP's, and its first byte then says so.
+    if link == 104 or (link == 50 and at < end and byte(data, at) & 0x7F == 0x0F):
+        return (be16(data, at + 2), at + 4, 0) if at + 4 <= end else (CUT, at, 0)
     if link in (9, 50):
         return PPP, at, 0
     if link == 51:
         return PPPOE, at, 0
-    if link == 104:
-        return (be16(data, at + 2), at + 4, 0) if at + 4 <= end else (CUT, at, 0)
     if link == 105:
         return WIFI, at, 0
     if link == 127:

@@ -63,7 +63,7 @@ class Stream(io.RawIOBase):
             from isal import igzip_lib
 
             members = _Members(self, lambda: igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP))
-            return members.readinto, (igzip_lib.IsalError,)
+            return members.readinto, (igzip_lib.IsalError,)  # type: ignore[return-value]  # wrong in its stub
         if self._head.startswith(b"\xfd7zXZ\0"):
             import lzma
 

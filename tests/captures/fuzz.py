@@ -51,7 +51,10 @@ def frames_case(chance):
 
 
 def container_case(chance):
-    data = chance.choice([craft.pcap, craft.pcapng])(craft.transfer()[:12], order=chance.choice("<>"))
+    data = b"".join(
+        container(craft.transfer()[:12], order=chance.choice("<>"))
+        for container in [chance.choice([craft.pcap, craft.pcapng])] * chance.choice([1, 1, 2])
+    )
     return mutated(data, chance, chance.randint(1, 5), chance.choice([130, None]))[: chance.randrange(6000)]
 
 

@@ -77,6 +77,8 @@ SAME_HEADERS = {
     "pppoe link": (51, _pppoe),
     "ppp": (9, lambda p: b"\xff\x03\x00\x21" + ipv4(p)),
     "ppp compressed": (9, lambda p: b"\x21" + ipv4(p)),
+    "serial ppp": (50, lambda p: b"\xff\x03\x00\x21" + ipv4(p)),
+    "serial cisco": (50, lambda p: b"\x0f\x00\x08\x00" + ipv4(p)),
     "cisco hdlc": (104, lambda p: b"\x0f\x00\x08\x00" + ipv4(p)),
     "sll": (113, lambda p: struct.pack(">HHH8xH", 4 * (not p.back), 1, 6, 0x0800) + ipv4(p)),
     "sll2": (276, lambda p: struct.pack(">HHIHBB8x", 0x0800, 0, 2, 1, 4 * (not p.back), 6) + ipv4(p)),
