@@ -11,6 +11,7 @@ from ..records import Array
 from .containers import MIN_RECORD, Damaged, container_of
 from .frames import FRAME, MAX_HEADERS, decode, fragment_table
 from .links import CUT, ENCRYPTED, OTHER, SUPPORTED, TOO_DEEP, UNSUPPORTED
+from .ordering import in_time_order
 from .segments import KEY_WORDS, SEGMENT
 from .streams import Stream
 
@@ -55,6 +56,10 @@ class Reader:
 
     def __iter__(self) -> Iterator[tuple[Array, Array]]:
         """Yields segments and their keys, in arrays that the next step overwrites."""
+        return in_time_order(self._blocks())
+
+    def _blocks(self) -> Iterator[tuple[Array, Array, Array | None]]:
+        first_interface, several = None, False
         paths = sorted(self._paths, key=_first_time) if len(self._paths) > 1 else self._paths
         fragments = fragment_table()
         segments, keys = np.empty(0, SEGMENT), np.empty((0, KEY_WORDS), np.int64)
@@ -65,11 +70,15 @@ class Reader:
                     if len(segments) < (most := len(data) // MIN_RECORD):
                         segments, keys = np.empty(most, SEGMENT), np.empty((most, KEY_WORDS), np.int64)
                     count = decode(data, frames, self._frames + 1, segments, keys, *fragments, self._skipped)
+                    interfaces = frames["interface"]
+                    first_interface = interfaces[0] if first_interface is None else first_interface
+                    several = several or bool((interfaces != first_interface).any())
+                    own = interfaces[segments["number"][:count] - (self._frames + 1)] if several else None
                     self._frames += len(frames)
                     self._segments += count
                     if self._progress:
                         self._progress(done + stream.position, total or stream.size)
-                    yield segments[:count], keys[:count]
+                    yield segments[:count], keys[:count], own
                 done += stream.position
         self._conclude(stream.name if len(paths) == 1 else f"{paths[0]} and the files after it")
 

@@ -36,6 +36,7 @@ SEGMENT = np.dtype(
 # A row of keys is a segment's two addresses, in two halves each, and its two ports.
 KEY_WORDS = 5
 
+BACKWARD_STEP_NS = 50_000_000  # of the clock; less is disorder between interfaces or processors
 MIN_HEADER = 16  # up to the window; the checksum and the rest may be cut off
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.compiled import helper, kernel
-from ..captures.segments import COPY, HAS_TIMESTAMP, OPTIONS_CUT, REVERSE, ahead_of
+from ..captures.segments import BACKWARD_STEP_NS, COPY, HAS_TIMESTAMP, OPTIONS_CUT, REVERSE, ahead_of
 from ..records import ACK, RST, SYN, Array, Record
 from .connections import CHUNK_SEGMENTS
 
@@ -13,7 +13,6 @@ SIGHTINGS = (1 << 13, 1 << 20)
 _RECENT = 4
 _TRIAL = 256  # packets at a connection's start that show whether it was captured twice
 _COPY_NS = 1_000_000  # a mirror port's copy follows at once
-_BACKWARD_STEP_NS = 50_000_000  # less is disorder between interfaces or processors
 _FORWARD_STEP_NS = 500_000_000
 
 # One direction of a connection. What concerns both is kept with the first.
@@ -169,7 +168,7 @@ def clean(chunks: Array, segments: Array, sides: Array, trials: Array, sightings
                 continue
             side.packets += 1
             pause = segment.time - both.offset - both.now
-            if not -_BACKWARD_STEP_NS < pause < _FORWARD_STEP_NS:
+            if not -BACKWARD_STEP_NS < pause < _FORWARD_STEP_NS:
                 # Too long a guess costs one RTT sample; too short a one would spoil the least RTT.
                 actual = (
                     both.usual_pause if pause < 0 else _true_pause(segments, index, stop, sides, pair, pause)
@@ -177,7 +176,7 @@ def clean(chunks: Array, segments: Array, sides: Array, trials: Array, sightings
                 both.offset += pause - actual
                 both.steps += actual != pause
                 pause = actual
-            both.usual_pause = max(min(pause, _BACKWARD_STEP_NS), both.usual_pause - (both.usual_pause >> 4))
+            both.usual_pause = max(min(pause, BACKWARD_STEP_NS), both.usual_pause - (both.usual_pause >> 4))
             segment.time = both.now = min(both.now + min(max(pause, 0), 1 << 60), 1 << 61)
             if segment.flags & HAS_TIMESTAMP:
                 side.tick, side.tick_time = segment.tsval, segment.time

@@ -5,6 +5,7 @@ import lzma
 import struct
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import zstandard
@@ -42,6 +43,9 @@ CONTAINERS = {
     "big-endian nanoseconds": lambda packets: pcap(packets, order=">", nano=True),
     "whole packets": lambda packets: pcap(packets, snap=65535),
     "joined with cat": lambda packets: pcap(packets[:700]) + pcap(packets[700:]),
+    "unlike files joined with cat": lambda packets: (
+        pcap(packets[:400]) + pcap(packets[400:700], nano=True) + pcap(packets[700:], craft.ipv4, 101, ">")
+    ),
     "pcapng": pcapng,
     "big-endian pcapng": lambda packets: pcapng(packets, order=">"),
     "sections": _sections,
@@ -52,6 +56,21 @@ CONTAINERS = {
 @pytest.mark.parametrize("name", CONTAINERS)
 def test_every_container_gives_the_same_results(name, save, usual):
     assert results(save(CONTAINERS[name](transfer()))) == usual
+
+
+@pytest.mark.parametrize("batch", [0.02, 0.25])
+def test_interfaces_written_in_batches_are_put_in_order(batch, save, monkeypatch):
+    monkeypatch.setattr("tcplab.collectors.captures.reader._BLOCK", 1 << 15)
+    packets = transfer(segments=2500)
+    expected = results(save(pcap(sorted(packets, key=lambda p: (round(p.time * 1e6), not p.back)))))
+    batched = sorted(packets, key=lambda p: (round(p.time * 1e6) // (batch * 1e6), not p.back))
+    assert results(save(_interfaces(batched))) == expected
+
+
+def test_a_clock_that_steps_back_on_several_interfaces_is_not_taken_for_disorder(save):
+    packets = transfer()
+    packets[800:] = [replace(packet, time=packet.time - 0.4) for packet in packets[800:]]
+    assert results(save(_interfaces(packets))) == results(save(pcap(packets)))
 
 
 @pytest.mark.parametrize("format", ["pcapng", "nsecpcap", "modpcap"])
