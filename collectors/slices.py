@@ -138,7 +138,7 @@ def _add_data(packet: Record, meter: Record, flow: Record, segments: int) -> Non
     sums[NEW_BYTES] += new
     sums[WIRE_BYTES] += new + flow.overhead * (segments if new == packet.length else np.ceil(new / flow.mss))
     if packet.flags & RETRANSMITTED:
-        sums[RESENT_BYTES] += packet.length - new
+        sums[RESENT_BYTES] += max(packet.length - new, 0)  # `new` includes a gap that it leaps
 
 
 @helper

@@ -311,3 +311,9 @@ def test_a_live_scan_hands_over_the_same_packets_and_no_periods(save):
     batches = list(scan(path, live=True))
     assert sum(len(batch.packets) for batch in batches) == len(read_capture(path, keep_packets=True).packets)
     assert not any(len(batch.periods) for batch in batches)
+
+
+def test_data_from_before_the_first_byte_gives_no_negative_score(save):
+    strays = [Packet(0.05, seq=-50_000, length=MSS), Packet(0.051, seq=-2000, length=MSS)]
+    [flow] = results(save(pcap(numbered(handshake() + strays))))
+    assert [period["scores"]["retransmission"] for period in flow["periods"]] == [0]
