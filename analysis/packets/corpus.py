@@ -88,7 +88,13 @@ def unlabelled_passages(path: Path, warn: Callable[[str], None]) -> list[Passage
     files = sorted(filter(_is_capture, path.rglob("*"))) if path.is_dir() else [path]
     parts = []
     for file in files:
-        capture = read_capture(file, observe=(sequences := Sequences()), warn=warn)
+        try:
+            capture = read_capture(file, observe=(sequences := Sequences()), warn=warn)
+        except InputError as error:
+            if file == path:
+                raise
+            warn(f"{error}; it is left out of the pre-training")  # such as a folder's one capture of UDP
+            continue
         flows = capture.flows[capture.flows["periods_stop"] > capture.flows["periods_begin"]]
         ends = capture.periods["end"][flows["periods_stop"] - 1]
         parts.append(sequences.passages(flows["id"], np.zeros(len(flows)), ends))

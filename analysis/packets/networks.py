@@ -1,5 +1,7 @@
 """Two encoders of a block of packets, and two ways of merging the blocks of a window."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +14,7 @@ try:
     from torch.nn import functional
 except ImportError:
     raise TcplabError(
-        "the packet models need PyTorch; install it with: pip install 'tcplab[torch]'"
+        f"the packet models need PyTorch; install it with: {shlex.quote(sys.executable)} -m pip install torch"
     ) from None
 
 # The other modules take PyTorch from here, so that its absence is always told in the same words.

@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,7 @@ def trained(campaign, tmp_path_factory):
     (folder / "own").mkdir()
     write_capture(folder / "own" / "Mine.PCAP", transfer("ub", 99))
     (folder / "own" / "notes.txt").write_text("no capture")
+    (folder / "own" / "empty.pcap").touch()
 
     def spy(passages, held_out, *rest):
         seen.append((set(passages.knots[:, 0]), set(held_out.knots[:, 0])))
@@ -70,6 +72,7 @@ def test_all_four_models_learn_and_are_reported(trained):
 def test_pretraining_sees_own_captures_and_no_test_run(trained):
     training, seen = trained
     assert training.metrics["packets"]["unlabelled_flows"] == 1
+    assert any("empty.pcap: this file is empty" in note for note in training.metrics["dataset"]["notes"])
     for used, held_out in seen[:-1]:
         assert (len(used), len(held_out)) == (21, 20) and not used & held_out
 
@@ -195,7 +198,5 @@ def test_without_pytorch_one_line_says_what_to_install(trained, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", program, "diagnose", capture, "--model", model], capture_output=True, text=True
     )
-    assert (
-        done.stderr
-        == "tcplab: the packet models need PyTorch; install it with: pip install 'tcplab[torch]'\n"
-    )
+    advice = f"install it with: {shlex.quote(sys.executable)} -m pip install torch"
+    assert done.stderr == f"tcplab: the packet models need PyTorch; {advice}\n"
