@@ -54,7 +54,9 @@ class FlowQos:
             raise InputError(f"the window must be long enough to cut a flow into {MAX_WINDOWS:,} at most")
         for index in range(int(self.end / seconds) + 1):
             start, end = index * seconds, (index + 1) * seconds
-            if len((measures := self.measures.between(start, end)).loss.time):
+            measures = self.measures.between(start, end)
+            # A window in which nothing was sent still has a throughput, and may be the outage itself.
+            if len(measures.loss.time) or len(measures.throughput.time):
                 yield replace(self, measures=measures, start=start, end=min(end, self.end))
 
     @property

@@ -109,7 +109,7 @@ def _throughput(segments: Array, packets: Array, rtt: Series) -> Series:
         time, length = segments["sent"][~segments["lost"]], segments["length"][~segments["lost"]]
     if not len(time):
         return Series(time, time)
-    span = time[-1] - time[0]
+    span = max(time[-1], segments["sent"][-1]) - time[0]  # a path that dies delivers nothing from then on
     # A slice shorter than a round trip would measure the window's bursts and pauses, not the service.
     width = max(SHORTEST_SLICE, 2 * _median_or_zero(rtt.value), span / MAX_SLICES)
     edges = time[0] + width * np.arange(int(span / width) + 1)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from diagnose.recordings import exchanges, opening, segment, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -74,6 +75,15 @@ def test_windows_share_out_the_packets(noisy):
     assert len(parts) > 3
     assert sum(part["failures"] for part in parts) == noisy.lost.sum()
     assert sum(part["trials"] for part in parts) == len(noisy.data)
+
+
+def test_an_outage_shows_in_the_throughput_whether_or_not_the_path_comes_back(tmp_path):
+    packets = [*opening(), *exchanges(0.1 + np.arange(300) / 100, 1460)]
+    packets += exchanges(7.1 + np.arange(300) / 100, 1460, first=300 * 1460)
+    packets += [segment(10 + 0.25 * 2**attempt, seq=600 * 1460, size=1460) for attempt in range(5)]
+    windows = only(write(tmp_path / "a.pcap", packets)).windows(1)
+    rates = {window.start: window.measures.throughput.value.sum() for window in windows}
+    assert [second for second in range(14) if not rates[second]] == [4, 5, 6, 11, 12, 13]
 
 
 def lost_in(record, *steps):
