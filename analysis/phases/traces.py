@@ -19,6 +19,8 @@ _LARGEST = 1e30  # the forest compares in single precision
 _LABELS = ("label", "class", "type", "task", "kernel")
 _NAMES = ("trace", "trace_id", "id", "run")
 _CLOCKS = {"time", "timestamp", "datetime", "date", "t", "seconds", "elapsed", "sample", "index"}
+_CLOCKS_IF_RISING = _CLOCKS | {"epoch", "ts", "unix", "unixtime"}
+_FEWEST_TICKS = 10  # fewer values may rise by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ def _read_csv(path: Path, labelled: bool) -> list[Trace]:
     label_column, name_column = table.find(*_LABELS), table.find(*_NAMES)
     if labelled and not label_column:
         raise table.error("examples need a column named 'label', with each row's type")
-    clocks = [name for name in table.names if name.split("_")[0] in _CLOCKS and _counts_up(table, name)]
+    clocks = [name for name in table.names if _is_clock(table, name)]
     # pandas and R write their row numbers under an empty header.
     titled = [name for name in table.names if not name.startswith("column_")] or table.names
     others = {label_column, name_column, *clocks}
@@ -110,12 +112,19 @@ def _read_csv(path: Path, labelled: bool) -> list[Trace]:
     return traces
 
 
-def _counts_up(table: Table, name: str) -> bool:
-    """Whether a column that is named like a clock is one: `time_ms` may be, and `t_inlet` is not."""
-    if name in _CLOCKS or not table.looks_numeric(name):
+def _is_clock(table: Table, name: str) -> bool:
+    """`time` is one. `time_ms`, `unix_time` and the first column without a header may be; `t_inlet` is not."""
+    words = name.split("_")
+    if words[0] in _CLOCKS and (name in _CLOCKS or not table.looks_numeric(name)):
         return True
+    if name == table.names[0] and all(other.startswith("column_") for other in table.names):
+        possible = len(table.names) > 1 and len(table) >= _FEWEST_TICKS
+    else:
+        possible = not _CLOCKS_IF_RISING.isdisjoint(words) and not name[-1].isdigit()
+    if not possible or not table.looks_numeric(name):
+        return False
     steps = np.diff(table.numbers(name))
-    return bool((steps > 0).sum() >= 0.9 * len(steps)) and not name[-1].isdigit()
+    return bool((steps > 0).sum() >= 0.9 * len(steps))
 
 
 def _labels(table: Table, column: str) -> Sequence[str | None]:

@@ -84,6 +84,15 @@ def test_all_layouts_give_the_same_examples(tmp_path, name, text):
     ]
 
 
+@pytest.mark.parametrize("header", ["unix_time,watts\n", "Epoch,wait_time\n", "ts,watts\n", ""])
+def test_a_clock_is_no_channel(tmp_path, header):
+    rows = "".join(f"{1_700_000_000 + at},{50 + at % 3}\n" for at in range(20))
+    (tmp_path / "a.csv").write_text(header + rows)
+    [trace] = read_traces(tmp_path / "a.csv")
+    assert trace.values.tolist() == [[50 + at % 3] for at in range(20)]
+    assert trace.times[0] == "1700000000"
+
+
 @pytest.fixture
 def files(tmp_path):
     (tmp_path / "job.csv").write_text(synthetic.job_csv(synthetic.job(PLAN)))
