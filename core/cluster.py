@@ -1,5 +1,7 @@
 """The connection to a Dask scheduler, for every command that takes `--cluster`."""
 
+import shlex
+import sys
 from typing import Any
 
 from .errors import InputError, TcplabError
@@ -7,7 +9,9 @@ from .errors import InputError, TcplabError
 try:
     import distributed
 except ImportError:
-    raise TcplabError("this needs Dask; install it with: pip install 'tcplab[cluster]'") from None
+    raise TcplabError(
+        f"this needs Dask; install it with: {shlex.quote(sys.executable)} -m pip install 'dask[distributed]' msgpack"
+    ) from None
 
 PATIENCE = 15.0
 """Seconds to wait for a scheduler, or for a worker to turn up."""
