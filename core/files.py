@@ -67,7 +67,8 @@ def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
     try:
         content = json.loads(read_text(path, max_bytes=64_000_000))
     except json.JSONDecodeError as error:
-        raise InputError(f"this {kind} is damaged: {error.msg}", path, error.lineno) from None
+        fault = error.msg.removesuffix(" at").removesuffix(" starting")  # json would go on with the place
+        raise InputError(f"this {kind} is damaged: {fault}", path, error.lineno) from None
     except InputError:
         raise
     except (RecursionError, ValueError):

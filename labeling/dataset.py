@@ -61,7 +61,10 @@ def write_dataset(folder: Path, metadata: dict[str, Any]) -> Summary:
             for row in rows(run):
                 yield row | {name: str(row[name]) for name in texts if row.get(name) is not None}
 
-    with replacing(folder / PARQUET) as draft, pq.ParquetWriter(draft, schema, compression="zstd") as writer:
+    with (
+        replacing(folder / PARQUET) as draft,
+        pq.ParquetWriter(draft, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
         batches = (pa.RecordBatch.from_pylist(rows, schema) for rows in _pieces(all_rows(), _ROWS_PER_BATCH))
         for group in _pieces(batches, _BATCHES_PER_GROUP):
             writer.write_table(pa.Table.from_batches(group))
@@ -96,7 +99,7 @@ def load_dataset(source: str | PathLike[str]) -> "pd.DataFrame":
     if not path.is_file():
         raise InputError("there is no such dataset; 'tcplab run' makes one", path)
     try:
-        table = pq.read_table(path)
+        table = pq.read_table(path, page_checksum_verification=True)
         described = json.loads((table.schema.metadata or {}).get(b"tcplab", b"null"))
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(f"this dataset is damaged: {str(error).rpartition(': ')[2]}", path) from None

@@ -180,5 +180,7 @@ def relabel(
     if not Path(dataset, MANIFEST).is_file():
         raise InputError(f"not the output of 'tcplab run': it has no {MANIFEST}", dataset)
     with claim(Path(dataset)) as folder:
+        if not run_folders(dataset):  # the tables may be all that is left
+            raise InputError("holds no finished run to relabel; the tables are as they were", folder.runs)
         folder.relabel(keep_captures, progress)
         return folder.write_tables()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -133,10 +133,21 @@ class Run:
         return table
 
 
+class _StoredRecord(dict[str, Any]):
+    """A key that is missing is the file's fault, whichever reader asks for it."""
+
+    file: Path
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise InputError(f"this run is damaged: it lacks '{key}'", self.file)
+
+
 def open_run(folder: str | PathLike[str]) -> Run:
     if not Path(folder, RECORD).is_file():
         raise InputError(f"not a run's folder, which holds {RECORD}; they are in a dataset's runs/", folder)
-    return Run(Path(folder), read_json(Path(folder, RECORD), "run", FORMAT_VERSION))
+    record = _StoredRecord(read_json(Path(folder, RECORD), "run", FORMAT_VERSION))
+    record.file = Path(folder, RECORD)
+    return Run(Path(folder), record)
 
 
 def run_folders(dataset: str | PathLike[str]) -> list[Path]:

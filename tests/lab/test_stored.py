@@ -4,8 +4,10 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
+from tcplab.core import InputError
 from tcplab.labeling import load_dataset, open_runs, relabel
 
 FIRST_FORMAT = Path(__file__).with_name("format-1")
@@ -31,3 +33,27 @@ def test_relabel_keeps_the_rows_of_a_capture_that_was_deleted(dataset):
     next(open_runs(dataset)).captures["middle"].unlink()
     relabel(dataset)
     pd.testing.assert_frame_equal(load_dataset(dataset), before)
+
+
+def test_relabel_keeps_the_tables_when_all_runs_are_gone(dataset):
+    shutil.rmtree(next(open_runs(dataset)).folder)
+    with pytest.raises(InputError, match="no finished run"):
+        relabel(dataset)
+    pd.testing.assert_frame_equal(load_dataset(dataset), load_dataset(FIRST_FORMAT))
+
+
+def test_a_record_that_lacks_a_key_is_named(dataset):
+    (next(open_runs(dataset)).folder / "run.json").write_text('{"format": "tcplab run", "format_version": 1}')
+    with pytest.raises(InputError, match=r"run\.json: this run is damaged: it lacks"):
+        relabel(dataset)
+
+
+def test_one_changed_bit_in_a_score_is_noticed(dataset):
+    relabel(dataset)
+    file = dataset / "dataset.parquet"
+    place = pq.read_schema(file).names.index("rtt")
+    content = bytearray(file.read_bytes())
+    content[pq.read_metadata(file).row_group(0).column(place).data_page_offset - 1] ^= 1
+    file.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        load_dataset(dataset)
