@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import typer
+from typer.models import CommandInfo
 
 from ..core import TcplabError
 from . import commands
@@ -18,6 +19,7 @@ Examples:
   tcplab demo                       record, train and report in a few minutes
   tcplab diagnose slow.pcap         name the cause for each flow in a capture
   tcplab run paper -o results       record the dataset of a shipped campaign
+  tcplab --install-completion       let this shell complete commands and options
 """
 
 
@@ -37,6 +39,12 @@ def _root(
     """Why was this TCP transfer slow? Emulate known limits, learn them, and find them in any capture."""
 
 
+def _examples_of(group: str, part: CommandInfo, examples: str) -> str:
+    """The lines of a group's examples that show one of its commands."""
+    start = f"  tcplab {group} {part.name or getattr(part.callback, '__name__', '')} "
+    return "\n".join(["\b", "Examples:", *(line for line in examples.splitlines() if line.startswith(start))])
+
+
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """The whole program, or only the command that `arguments` name, which starts sooner."""
     app = typer.Typer(
@@ -52,6 +60,8 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     for name in [name for name in names if name in arguments[:1]] or names:
         module = importlib.import_module(f"{commands.__name__}.{name}")
         if isinstance(module.command, typer.Typer):
+            for part in module.command.registered_commands:
+                part.epilog = _examples_of(name, part, module.EXAMPLES)
             app.add_typer(module.command, name=name, epilog=module.EXAMPLES)
         else:
             app.command(name, epilog=module.EXAMPLES)(module.command)

@@ -18,7 +18,10 @@ EXAMPLES = """\b
 Examples:
   tcplab lesson list                             the course
   tcplab lesson start bdp && cd bdp              then read README.html or README.md
+  tcplab lesson replay                           results from a recording, where 'tcplab run' cannot work
   tcplab lesson check                            mark answers.txt against your own results
+  tcplab lesson key bdp                          all answers, for the results in that folder
+  tcplab lesson record mine trial                keep trial/results as the recording of the lesson in mine
   tcplab lesson mystery class.csv -o exam        each student's own captures, and the key
   tcplab lesson grade exam handed-in -o marks    marks/grades.csv and feedback
 """
@@ -65,7 +68,9 @@ def start(
     if os.name == "posix" and not shutil.which("tcplab"):  # started as ./tcplab, which the folder lacks
         programs = shlex.quote(sysconfig.get_path("scripts"))
         note(f'for the hand-out\'s commands to work in this terminal, type: PATH="$PATH":{programs}')
-    note(f"now type 'cd {shlex.quote(str(folder))}', then read README.html in a browser, or README.md")
+    note(
+        f"the hand-out is README.html, for a browser, or README.md; first type: cd {shlex.quote(str(folder))}"
+    )
 
 
 @command.command()
