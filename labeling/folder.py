@@ -81,7 +81,9 @@ class DatasetFolder:
         self._save_manifest()
         folders = run_folders(self.path)
         for done, folder in enumerate(folders, start=1):
-            complete(run := open_run(folder))
+            run = open_run(folder)
+            run.check_captures()
+            complete(run)
             for unwanted in (*folder.glob(".draft-*"), *(() if keep_captures else run.captures.values())):
                 unwanted.unlink()
             hand_to_caller(*folder.iterdir())

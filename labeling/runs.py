@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
+from isal import igzip
+from isal.igzip_lib import IsalError
 from numpy.typing import NDArray
 
 from ..core import InputError
@@ -74,6 +76,16 @@ class Run:
         """By capture point; empty if the campaign did not keep them."""
         files = {point: self.folder / f"{point}{CAPTURE_SUFFIX}" for point in self.record["capture_points"]}
         return {point: file for point, file in files.items() if file.exists()}
+
+    def check_captures(self) -> None:
+        """The reader makes the best of a capture that is cut short, but its rows must not replace whole ones."""
+        for file in self.captures.values():
+            try:
+                with igzip.open(file) as stream:
+                    while stream.read(1 << 20):
+                        pass
+            except (EOFError, igzip.BadGzipFile, IsalError):  # type: ignore[misc]  # its stub is no class
+                raise InputError("this capture is damaged; delete it, and its rows are kept", file) from None
 
     @property
     def flows(self) -> list[LabFlow]:

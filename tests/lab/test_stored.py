@@ -57,3 +57,11 @@ def test_one_changed_bit_in_a_score_is_noticed(dataset):
     file.write_bytes(content)
     with pytest.raises(InputError, match="damaged"):
         load_dataset(dataset)
+
+
+def test_a_capture_that_is_cut_short_does_not_replace_its_rows(dataset):
+    capture = next(open_runs(dataset)).captures["sender"]
+    capture.write_bytes(capture.read_bytes()[:-1000])
+    with pytest.raises(InputError, match=r"sender\.pcap\.gz: this capture is damaged"):
+        relabel(dataset)
+    pd.testing.assert_frame_equal(load_dataset(dataset), load_dataset(FIRST_FORMAT))
