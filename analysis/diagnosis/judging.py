@@ -67,11 +67,13 @@ def by_rule(timeline: Timeline, starts: Array, sums: Columns) -> tuple[Array, Ar
         & (sums["tight"] + sums["idle"] < 0.4 * seconds)
         & (sums["queued"] < 0.3 * seconds)
     )
+    # On loopback a segment can be larger than a window that is wide open.
+    shrunk = sums["window_s"] <= timeline.paths.top_window[owners] * seconds / 2
     one_sided = (flows["ack_packets"] == 0)[owners]
     rules = [
         (one_sided & tiny_flow, Cause.SHORT, Basis.FEW_PACKETS),
         (one_sided, Cause.UNKNOWN, Basis.ONE_SIDED),
-        (lasting & (sums["closed"] > seconds / 2), Cause.RW, Basis.WAITING),
+        (lasting & shrunk & (sums["closed"] > seconds / 2), Cause.RW, Basis.WAITING),
         (lasting & thin & (sums["stalled"] > seconds / 2), Cause.CW, Basis.WAITING),
         ((lasting | between_transfers) & thin & (quiet > seconds / 2), Cause.APP, Basis.WAITING),
         (lasting & (sums["idle"] > 0.75 * seconds), Cause.APP, Basis.WAITING),

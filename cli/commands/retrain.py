@@ -10,9 +10,9 @@ from ..progress import counting
 
 EXAMPLES = """\b
 Examples:
-  tcplab run paper reference wide -o runs
-  tcplab retrain runs -o model.npz                the shipped model, made again
-  tcplab retrain runs my-runs -o model.npz        the same, with your own scenarios
+  tcplab run wide -o wide                                 and so too paper and reference
+  tcplab retrain paper reference wide -o model.npz        the shipped model, made again
+  tcplab retrain wide my-runs -o model.npz                with your own scenarios
   tcplab diagnose slow.pcap --model model.npz
 """
 

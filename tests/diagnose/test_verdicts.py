@@ -94,6 +94,11 @@ def test_keystrokes_without_a_handshake_are_not_blamed_on_an_unscaled_window(tmp
     assert diagnose(write(tmp_path / "a.pcap", typed))[0].cause == "app"
 
 
+def test_an_open_window_below_a_loopback_segment_is_not_closed(shared):
+    found = diagnose(shared / "captures/formats/pcapng_mixed_links_tsresol_comment.pcapng")
+    assert len(found) > 1 and "rw" not in {flow.cause for flow in found}
+
+
 def test_a_long_zero_window_is_the_reader(tmp_path):
     packets = [*opening(), *exchanges([0.1, 0.2], 1460), *exchanges([0.3], 1460, first=2920, window=0)]
     packets += [segment(20, back=True, ack=4380), *exchanges([20.001], 1460, first=4380)]

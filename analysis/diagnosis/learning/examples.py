@@ -12,12 +12,11 @@ from ....collectors.records import Array
 from ....labeling.labels import label
 from ....labeling.runs import Interval, Run, open_run
 from ..judging import Basis, by_rule
-from .views import Distortion, distortion, widened
+from .views import Distortion, distortion
 
 LEAST_PURITY = 0.8
 _CROPS = 3  # of each flow, in each view
 _SHORTEST_CROP, _FEWEST_ROUNDS = 0.8, 6
-_WIDENED = 0.5  # of the captures that allow it
 _MOST_FLOWS = 3  # of one capture, the largest
 _MOST_PERIODS = 6  # of one flow
 
@@ -30,7 +29,7 @@ FACTS = np.dtype(
         *((name, "?") for name in ("whole", "handshake")),
     ]
 )
-"""`view` is clean, alone (other flows hidden), rough, cut or widened. A row is a `whole` period or a crop."""
+"""`view` is clean, alone (other flows hidden), rough or cut. A row is a `whole` period or a crop."""
 
 
 class Examples(NamedTuple):
@@ -56,20 +55,10 @@ def examples_of(folder: Path) -> Examples:
         views: dict[str, Distortion | None] = {"clean": None}
         for view in ("cut", "rough") if point == "sender" else (str(random.choice(["cut", "rough"])),):
             views[view] = distortion(random, cut=view == "cut")
-        if _has_fixed_window(run) and random.random() < _WIDENED:
-            views["widened"] = widened(random)
         for view, degrade in views.items():
             measured = measure(file, degrade=degrade, warn=lambda _: None)
             parts += _of_capture(run, measured, point, view, degrade.speed if degrade else 1, random)
     return Examples.joined(parts)
-
-
-def _has_fixed_window(run: Run) -> bool:
-    scenario = run.record["scenario"]
-    flow = scenario["flows"][0]
-    changes = "read_rate" in flow or scenario.get("timeline")
-    scaled = str(scenario.get("hosts", {}).get("window_scaling", True)).lower() == "true"
-    return scaled and not changes and ("receive_window" in flow or "receive_buffer" in flow)
 
 
 def _of_capture(
@@ -92,8 +81,6 @@ def _of_capture(
             timeline = measured.timeline(np.array([row]), alone)
             starts, stops, _ = measured.stretches(timeline)
             found = _labelled(timeline, starts, stops, truth, random)
-            if view == "widened":
-                found.facts["label"][found.facts["label"] == "rw"] = "sndbuf"
             named = {name: run.record[name] or "" for name in ("run", "case", "path")}
             named |= {"scenario": run.record["scenario"]["name"], "congestion_control": controls[ends]}
             named |= {

@@ -1,7 +1,7 @@
 """A recorded capture as worse equipment would have taken it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,15 +19,11 @@ class Distortion(Degradation):
     speed: int = 1
     """Divides all times, which makes the path faster and shorter than any that can be emulated."""
 
-    widening: int = 0
-    """Added to the window scale in the handshake."""
-
     def apply(self, blocks: Iterable[tuple[Array, Array]]) -> Iterator[tuple[Array, Array]]:
         random = np.random.default_rng(self.seed)
         for segments, keys in super().apply(blocks):
             for clock in ("time", "tsval", "tsecr"):
                 segments[clock] //= self.speed
-            segments["scale"][segments["scale"] >= 0] += self.widening
             if self.noise:
                 delays = random.exponential(self.noise * 1e9, len(segments)).astype(np.int64)
                 segments["time"] = np.maximum.accumulate(segments["time"] + delays)
@@ -54,12 +50,3 @@ def distortion(random: np.random.Generator, cut: bool) -> Distortion:
         timestamps=random.random() > (0.1 if cut else 0.25),
         seed=int(random.integers(1 << 31)),
     )
-
-
-def widened(random: np.random.Generator) -> Distortion:
-    """A capture of a fixed receive window, with that window made to look several times as wide.
-
-    The flight then stays at a ceiling that the receiver does not set, and each ACK makes room for as much as
-    it acknowledges. That is a small send buffer on stacks that refill it at once, which Linux does not.
-    """
-    return replace(distortion(random, cut=False), widening=int(random.integers(1, 6)))
