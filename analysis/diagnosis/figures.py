@@ -14,8 +14,6 @@ class Figures(NamedTuple):
 
     bytes: float
     throughput: float
-    busy_throughput: float
-    """Without the time in which nothing was outstanding."""
     capacity: float
     others: float
     """The rate of the capture's other flows."""
@@ -43,7 +41,6 @@ class Figures(NamedTuple):
     by_timer: float
     short_segments: float
     segments: float
-    rounds: float
     missed: float
     beside_sender: float
     """Whether the capture was taken next to the sender, yet behind a queue."""
@@ -69,7 +66,6 @@ def figures_of(timeline: Timeline, starts: Array, sums: Columns) -> Array:
         columns = {
             "bytes": sums["new_bytes"],
             "throughput": 8 * per("new_bytes", "seconds"),
-            "busy_throughput": 8 * sums["new_bytes"] / (sums["seconds"] - sums["idle"]),
             "capacity": of_flow(8 * timeline.paths.capacity, flows["capacity"] > 0),
             "others": 8 * per("other_bytes", "seconds"),
             "base_rtt": path.base_rtt,
@@ -94,7 +90,6 @@ def figures_of(timeline: Timeline, starts: Array, sums: Columns) -> Array:
             "by_timer": per("by_timer", "sent_bytes"),
             "short_segments": sums["short_segments"],
             "segments": sums["segments"],
-            "rounds": sums["seconds"] / path.base_rtt,
             "missed": of_flow(
                 flows["missed_bytes"] / (flows["missed_bytes"] + flows["payload_bytes"]), acknowledged
             ),

@@ -120,10 +120,6 @@ def _decide(model: Model, shares: Array, possible: Array, strange: Array, handsh
     )
 
 
-def by_model(model: Model, columns: Columns, handshakes: Array) -> Judgement:
-    return _decide(model, *_by_features(model, columns), handshakes)
-
-
 def judge(
     timeline: Timeline, starts: Array, stops: Array, sums: Columns, model: Model, packets: Array | None = None
 ) -> Judgement:

@@ -141,7 +141,7 @@ def _print_live(
 ) -> None:
     def flushed() -> Iterator[dict[str, Any]]:
         for row in rows:
-            yield row
+            yield row | {"evidence": "; ".join(row["evidence"])} if format is Format.CSV else row
             sys.stdout.flush()
 
     with suppress(KeyboardInterrupt):  # the usual way to stop following

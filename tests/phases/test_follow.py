@@ -1,3 +1,4 @@
+import csv
 import json
 import select
 import subprocess
@@ -78,3 +79,8 @@ def test_lines_for_people_name_both_causes(tcplab, three_limits):
     assert len(lines) == 3
     assert "receiver window at " in lines[1]
     assert "was unshared bottleneck" in lines[1]
+
+
+def test_csv_keeps_the_findings_apart(tcplab, three_limits):
+    rows = csv.DictReader(tcplab("diagnose", "--follow", three_limits, "--format", "csv").out.splitlines())
+    assert [row["evidence"].split("; ") for row in rows] == [row["evidence"] for row in follow(three_limits)]
