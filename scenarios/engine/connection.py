@@ -11,7 +11,6 @@ from ..traffic.tcp import OverTcp
 from .pump import End
 
 SO_BUF_LOCK, SEND_BUFFER_LOCKED, RECEIVE_BUFFER_LOCKED = 72, 1, 2
-_NO_CLAMP = 2**30
 
 
 def amount_in_bytes(amount: Quantity, path: Path) -> int:
@@ -32,14 +31,14 @@ class Connection:
     writer: End
     reader: End
     send_buffer: Quantity | None
+    widest_window: int | None
     window: int | None = None
 
     def set_buffers(self, flow: OverTcp) -> None:
-        if flow.receive_window or self.window:
-            self.window = (
-                amount_in_bytes(flow.receive_window, self.path) if flow.receive_window else _NO_CLAMP
-            )
-            self.hold_window()
+        self.window = (
+            amount_in_bytes(flow.receive_window, self.path) if flow.receive_window else self.widest_window
+        )
+        self.hold_window()
         if flow.send_buffer == self.send_buffer:
             return
         self.send_buffer = flow.send_buffer

@@ -16,9 +16,26 @@ from ...labeling import runs
 from ..hosts import set_up_hosts
 from ..schema import Scenario
 from .benches import Bench
+from .connection import amount_in_bytes
 from .links import Links
 from .pump import Pump
 from .stage import Log, Stage
+
+
+def _widest_window(states: list[Scenario], flow: int) -> int | None:
+    """For a flow whose window a timeline changes: its highest cap, or twice what its path holds if that is more.
+
+    TCP never takes back a window that it has offered, so an unbounded one would outlast any later cap.
+    """
+    caps = {getattr(state.running[flow][1], "receive_window", None) for state in states}
+    if len(caps) == 1:
+        return None
+    held = max(
+        path.bdp_packets * path.frame + sum(state.lanes[lane].queue for lane in path.forward)
+        for state in states
+        for path in [state.paths[flow]]
+    )
+    return max(round(2 * held), *(amount_in_bytes(cap, states[0].paths[flow]) for cap in caps if cap))
 
 
 class Recording:
@@ -46,8 +63,7 @@ class Recording:
             )
         ]
         for stage in self._stages:
-            windows = {getattr(state.running[stage.number][1], "receive_window", None) for _, state in states}
-            stage.window_will_change = len(windows) > 1
+            stage.widest_window = _widest_window([state for _, state in states], stage.number)
 
     def sample(self, now: float) -> None:
         for stage in self._stages:

@@ -49,7 +49,8 @@ class Stage:
         """As it stands now; a timeline replaces it."""
         self.port = FIRST_PORT + number
         self.random = random.Random(seed)
-        self.window_will_change = False
+        self.widest_window: int | None = None
+        """Set only where a timeline changes the window."""
         self.connections: list[Connection] = []
         self.ends: list[End] = []
         self.samplers: list[Callable[[float], None]] = []
@@ -103,7 +104,9 @@ class Stage:
         )
         writer, reader = self.pump(sending, writing=True), self.pump(receiving, writing=False)
         self.connections.append(
-            Connection(number, self.path, sending, receiving, writer, reader, flow.send_buffer)
+            Connection(
+                number, self.path, sending, receiving, writer, reader, flow.send_buffer, self.widest_window
+            )
         )
         self.connections[-1].set_buffers(flow)
         self.sample(time.time())
@@ -146,11 +149,12 @@ class Stage:
 
     def _receiving_socket(self, flow: OverTcp) -> socket.socket:
         window = amount_in_bytes(flow.receive_window, self.path) if flow.receive_window else None
+        window = self.widest_window or window  # the handshake fixes the window's scale for good
         # Autotuning would lift a clamp, so a clamped window gets a fixed buffer with room to spare.
-        size = 2**25 if window or self.window_will_change else None
+        size = 2**25 if window else None
         size = amount_in_bytes(flow.receive_buffer, self.path) if flow.receive_buffer else size
         made = self._tcp_socket(flow.target, "ipv4/tcp_rmem", size, RECEIVE_BUFFER_LOCKED)
-        if window and not self.window_will_change:  # the handshake fixes the window's scale for good
+        if window:
             made.setsockopt(socket.IPPROTO_TCP, socket.TCP_WINDOW_CLAMP, window)
         return made
 

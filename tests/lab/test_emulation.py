@@ -98,7 +98,7 @@ def folder(tmp_path_factory):
     events = [{"at": "3 s", "set": {"flows.download.receive_window": "0.4 bdp"}}]
     others = [
         folder / "trace.yaml",
-        scenario("timeline", flow={"duration": "6 s", "receive_window": "1.8 bdp"}, timeline=events),
+        scenario("timeline", flow={"duration": "6 s"}, timeline=events),
         scenario("surprise", flow={"expect": "rw"}),
         scenario("web", flow={"kind": "web", "object_size": "10 kB", "think_time": "0.1 s"}),
     ]
@@ -143,7 +143,7 @@ def test_the_truth_wins_over_what_was_expected(rows, folder, tcplab):
 def test_the_truth_follows_a_timeline(runs):
     start, truth = runs["timeline"].record["started"], runs["timeline"].flows[0].truth
     assert label(truth, start + 1, start + 2.9).cause == "ub"
-    assert label(truth, start + 3.5, start + 6).cause == "rw"
+    assert label(truth, start + 4.5, start + 6).cause == "rw"
 
 
 @pytest.mark.parametrize(

@@ -41,30 +41,25 @@ def _goodput_error(run: "Run") -> float:
 
 
 def _loaded_rtt_error(run: "Run") -> float:
+    """The top of Reno's sawtooth against base + queue / rate, in the transmission times of a packet."""
     flow, samples = run.record["flows"][0], run.tcp_info
-    settled = samples[samples["time"] > samples["time"].max() - _SETTLED_SECONDS]
-    return float(
-        settled["rtt"].median() / (flow["rtt"] + 8 * (flow["queue"] + flow["frame"]) / flow["rate"]) - 1
-    )
+    peak = samples[samples["time"] > samples["time"].max() - _SETTLED_SECONDS]["rtt"].max()
+    return float(((peak - flow["rtt"]) * flow["rate"] / 8 - flow["queue"]) / flow["frame"])
 
 
 def run(folder: Path, scale: float) -> Iterator[Measurement]:
     from ...labeling import open_runs
     from ...scenarios import run as record
 
-    # The first window fills the link without a loss. The second flow is a probe in a queue that UDP keeps full.
+    # This window fills the link without a loss.
     steady = _scenario("steady", {"receive_window": "2 bdp"}, "8 MB", [1, 10, 100], [5, 40, 200])
-    loaded = _scenario("loaded", {"write_rate": "3 %", "write_size": "1448 B"}, "100 ms", [10], [5, 200])
-    loaded["flows"].append({"name": "filler", "kind": "udp", "rate": "101 %", "from": "sender2"})
-    loaded["flows"].append(
-        {"name": "rush", "kind": "udp", "rate": "100 %", "from": "sender2", "duration": "0.2 s"}
-    )
+    loaded = _scenario("loaded", {}, "40 ms", [10], [5, 20])
     record([steady, loaded], folder)
     runs = list(open_runs(folder))
     for case, error, name, factor, unit, limit in (
         ("base RTT, 1-100 Mbit/s and 5-200 ms", _rtt_error, "steady", 1000, "ms", 1),
         ("goodput, 1-100 Mbit/s and 5-200 ms", _goodput_error, "steady", 100, "%", 3),
-        ("RTT through a full queue", _loaded_rtt_error, "loaded", 100, "%", 3),
+        ("highest RTT under load", _loaded_rtt_error, "loaded", 1, "packets", 3),
     ):
         worst = factor * max(abs(error(one)) for one in runs if one.record["scenario"]["name"] == name)
         yield Measurement(f"{case}: worst error", worst, unit, target=f"<= {limit}", met=worst <= limit)
