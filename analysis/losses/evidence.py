@@ -17,6 +17,7 @@ from .features import loss_features
 
 SHIPPED_MODEL = Path(__file__).with_name("model.npz")
 RANDOM, CONGESTION = "random", "congestion"
+_EPISODE_GAP = 0.1  # seconds
 
 
 class FlowWithPackets(Protocol):
@@ -45,7 +46,18 @@ class LossEvidence:
         most, look = (random, "random") if 2 * random > losses else (losses - random, "like congestion")
         if losses == 1:
             return f"the one loss looks {look}"
-        return f"{most:,} of {losses:,} losses {'looks' if most == 1 else 'look'} {look}"
+        said = f"{most:,} of {losses:,} losses {'looks' if most == 1 else 'look'} {look}"
+        # One overflow loses many packets, yet TCP slows down once for each episode.
+        random_episodes, episodes = self._episodes(start, end)
+        if look != "random" and 2 * random_episodes > episodes > 1:
+            return f"{said}, but {random_episodes:,} of the {episodes:,} episodes of loss look random"
+        return said
+
+    def _episodes(self, start: float, end: float) -> tuple[int, int]:
+        within = slice(*np.searchsorted(self.time, (start, end)))
+        episode = np.cumsum(np.diff(self.time[within], prepend=-math.inf) > _EPISODE_GAP) - 1
+        chances = np.bincount(episode, self.chance_random[within]) / np.bincount(episode)
+        return int((chances > 0.5).sum()), len(chances)
 
 
 def loss_evidence(flow: FlowWithPackets, model: Model | None = None) -> LossEvidence:

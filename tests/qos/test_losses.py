@@ -129,3 +129,12 @@ def test_the_shipped_model_on_the_lab_runs_of_other_lessons(tcplab, tmp_path):
     overall = json.loads(outcome.out.splitlines()[0])
     assert min(overall["random"], overall["congestion"]) > 50
     assert overall["auc"] > 0.985
+
+
+def test_one_overflow_does_not_hide_the_random_losses_after_it():
+    time = np.array([*np.linspace(1, 1.05, 50), 2, 3, 4])
+    evidence = LossEvidence(time, np.where(time < 2, 0.1, 0.9))
+    assert evidence.sentence() == (
+        "50 of 53 losses look like congestion, but 3 of the 4 episodes of loss look random"
+    )
+    assert evidence.sentence(end=1.5) == "50 of 50 losses look like congestion"
