@@ -81,6 +81,10 @@ class Scenario(Strict):
     def lanes(self) -> dict[int, Lane]:
         return self.network.lanes(self.paths[0].rtt)
 
+    def bytes_held(self, path: Path) -> float:
+        """What the path and its queues on the way there can hold."""
+        return path.bdp_packets * path.frame + sum(self.lanes[lane].queue for lane in path.forward)
+
     @cached_property
     def capture_ports(self) -> dict[str, Port]:
         blueprint, first = self.network.blueprint, self.running[0][1]

@@ -31,10 +31,7 @@ class Needs(NamedTuple):
         first = states[0][1]
         frame = first.paths[0].frame
         frames = max(
-            max(
-                state.packet_rate / 10,
-                cautious * (path.bdp_packets + sum(state.lanes[lane].queue for lane in path.forward) / frame),
-            )
+            max(state.packet_rate / 10, cautious * state.bytes_held(path) / frame)
             for _, state in states
             for path in state.paths
         )

@@ -30,11 +30,7 @@ def _widest_window(states: list[Scenario], flow: int) -> int | None:
     caps = {getattr(state.running[flow][1], "receive_window", None) for state in states}
     if len(caps) == 1:
         return None
-    held = max(
-        path.bdp_packets * path.frame + sum(state.lanes[lane].queue for lane in path.forward)
-        for state in states
-        for path in [state.paths[flow]]
-    )
+    held = max(state.bytes_held(state.paths[flow]) for state in states)
     return max(round(2 * held), *(amount_in_bytes(cap, states[0].paths[flow]) for cap in caps if cap))
 
 
